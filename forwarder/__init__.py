@@ -1,0 +1,1 @@
+"""Alerts and SIEM forwarding for the OpenTelemetry logs of AI coding agents."""
