@@ -1,0 +1,154 @@
+"""Records become events: named, identified, masked, and given their common fields."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from xxhash import xxh3_128_hexdigest
+
+from forwarder.conditions import Shape
+from forwarder.events import model_calls
+from forwarder.events.catalog import Catalog
+from forwarder.events.plan import Layout, Plan, make_plan
+from forwarder.events.redact import mask
+from forwarder.fields import CARRIED_ID, CARRIED_MASKED, Event, to_json
+from forwarder.memo import Memo
+from forwarder.otlp.record import Origin, Record
+from forwarder.text import as_text
+from forwarder.units import MIB, iso_from_nanos
+
+SEVERITY_NAMES = [
+    level + step for level in ("TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL") for step in ("", "2", "3", "4")
+]
+
+
+@dataclass
+class Receipt:
+    """What the records of one request share."""
+
+    received: int
+    sender: str | None = None
+    metrics_digest: str | None = None  # Of the whole body, if it holds metrics.
+    seen: Counter[str] = field(default_factory=Counter)  # So that identical records in it all count.
+
+
+# (origin, sender, is a metric, `event.name` attribute, name field, severity number, attribute keys)
+_FormKey = tuple[Origin, str | None, bool, str, str, int, tuple[str, ...]]
+
+
+class Namer:
+    def __init__(self, catalog: Catalog) -> None:
+        self._plans = Memo[Layout, Plan](lambda layout: make_plan(catalog, layout), lambda key: len(str(key)), MIB)
+        self._forms = Memo(self._form, lambda key: key[0].size + len(key[3] + key[4] + "".join(key[6])), 8 * MIB)
+
+    def events(self, records: Iterable[Record], receipt: Receipt) -> tuple[list[Event], list[Shape]]:
+        """The events, and the shape of each. Every event passes through this loop, so it does little else."""
+        events: list[Event] = []
+        shapes: list[Shape] = []
+        forms, sender, is_metric = self._forms, receipt.sender, receipt.metrics_digest is not None
+        found: set[str] = set()
+        for origin, time, label, severity, keys, attributes, body, more in records:
+            name = attributes.get("event.name", "")
+            if type(name) is not str or is_metric:
+                name = ""
+            template, plan = forms[origin, sender, is_metric, name, label, severity, keys]
+            if plan.name_in_body and (name := plan.agent.name_in_body(body)):
+                template, plan = forms[origin, sender, is_metric, name, label, severity, keys]
+            if plan.may_be_row and (
+                parts := model_calls.expand((origin, time, label, severity, keys, attributes, body, more))
+            ):
+                inner_events, inner_shapes = self.events(parts, receipt)
+                events += inner_events
+                shapes += inner_shapes
+                continue
+
+            event = template.copy()
+            event["attributes"] = attributes
+            for key in plan.to_mask:
+                attributes[key] = mask(key, attributes[key], found)
+            if body is None:
+                del event["body"]
+            else:
+                event["body"] = body if body in plan.plain_bodies else mask("", body, found)
+            if more:
+                event.update(more)
+                if is_metric:
+                    _mask_metric(more["metric"], found)
+
+            identity = attributes[plan.id_key] if plan.id_key else None
+            event["id"] = identity if identity and type(identity) is str else _identify(event, origin, time, receipt, found)
+            event["time"] = iso_from_nanos(time) if time else _time_instead(event, receipt)
+            for common, key, find in plan.copied:
+                value = attributes[key]
+                if (value and type(value) is str) or (value := find(event)):
+                    event[common] = value
+                else:
+                    del event[common]
+            for common, find in plan.derived:
+                if (value := find(event)) is None:
+                    del event[common]
+                else:
+                    event[common] = value
+            if found:
+                event["masked"] = sorted(found.union(event.get("masked", ())))
+                found.clear()
+            events.append(event)
+            shapes.append(plan.shape)
+        return events, shapes
+
+    def _form(self, key: _FormKey) -> tuple[Event, Plan]:
+        """An event with all that its origin and layout settle, and its keys in order: the short ones first."""
+        origin, sender, is_metric, name, label, severity, keys = key
+        service, scope = as_text(origin.resource.get("service.name") or ""), origin.scope.get("name", "")
+        plan = self._plans[Layout(service, scope, tuple(origin.resource), is_metric, name, label, keys)]
+        found: set[str] = set()
+        resource = origin.resource
+        if plan.resource_to_mask:
+            resource = resource | {key: mask(key, resource[key], found) for key in plan.resource_to_mask}
+
+        event: Event = {"time": None, "id": None, "event": plan.shape.event, "agent": plan.shape.agent}
+        if sender:
+            event["sender"] = sender
+        for common, find in plan.per_origin:
+            if (value := find({"resource": resource})) is not None:
+                event[common] = value
+        event |= dict.fromkeys(common for common, *_ in (*plan.copied, *plan.derived))
+        if 0 < severity <= len(SEVERITY_NAMES):
+            event["severity"] = SEVERITY_NAMES[severity - 1]
+        if severity:
+            event["severity_number"] = severity
+        if label and not plan.shape.event.endswith(label):
+            event["event_name"] = label
+        if plan.content_fields:
+            event["content_fields"] = plan.content_fields
+        event |= {"attributes": None, "resource": resource}
+        if origin.scope:
+            event["scope"] = mask("", origin.scope, found) if "attributes" in origin.scope else origin.scope
+        if found:
+            event["masked"] = sorted(found)
+        return event | {"body": None}, plan
+
+
+def _mask_metric(metric: dict[str, Any], found: set[str]) -> None:
+    for key in metric.keys() & {"metadata", "exemplars"}:
+        metric[key] = mask(key, metric[key], found)
+
+
+def _time_instead(event: Event, receipt: Receipt) -> str:
+    return event.get("observed_time") or iso_from_nanos(receipt.received * 1000)
+
+
+def _identify(event: Event, origin: Origin, time: int, receipt: Receipt, found: set[str]) -> str:
+    """An id for a record without one. It comes from the masked contents, so that it gives no secret away."""
+    attributes = event["attributes"]
+    if CARRIED_ID in attributes:
+        kinds = attributes.pop(CARRIED_MASKED, None)
+        found.update(map(as_text, kinds) if isinstance(kinds, list) else ())
+        if carried := attributes.pop(CARRIED_ID):
+            return as_text(carried)
+    wire = [event.get(name) for name in ("event", "severity_number", "observed_time", "trace_id", "span_id", "body")]
+    digest = receipt.metrics_digest or xxh3_128_hexdigest(to_json([origin.digest, time, wire, attributes]))
+    earlier = receipt.seen[digest]
+    receipt.seen[digest] += 1
+    return f"{digest}-{earlier}" if earlier else digest

@@ -1,0 +1,99 @@
+"""Working out, once for all records of one layout, what has to be done to each.
+
+Records of one event type nearly always have the same keys. So questions such as which attributes need masking and
+where the conversation id sits are asked of the layout, and the answers are reused.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from forwarder.conditions import Shape
+from forwarder.events.catalog import UNKNOWN, Agent, Catalog
+from forwarder.events.common import finder
+from forwarder.events.model_calls import ROW
+from forwarder.fields import CARRIED_ID, COMMON, GIVEN, OWN, Getter
+
+
+class Layout(NamedTuple):
+    service: str
+    scope: str
+    resource_keys: tuple[str, ...]
+    is_metric: bool
+    name_attribute: str
+    name_field: str
+    keys: tuple[str, ...]
+
+
+@dataclass(slots=True)
+class Plan:
+    shape: Shape
+    agent: Agent
+    id_key: str | None
+    name_in_body: bool  # Nothing else names it, so the body may.
+    may_be_row: bool  # Its body may be a chat row with model calls in it.
+    plain_bodies: tuple[str, ...]  # Bodies that need no masking.
+    to_mask: list[str]
+    resource_to_mask: list[str]
+    content_fields: list[str]
+    # Common fields, from the cheapest to the dearest to fill in.
+    per_origin: list[tuple[str, Getter]] = field(default_factory=list)
+    copied: list[tuple[str, str, Getter]] = field(default_factory=list)  # From this attribute, if it is plain text.
+    derived: list[tuple[str, Getter]] = field(default_factory=list)
+
+
+def make_plan(catalog: Catalog, layout: Layout) -> Plan:
+    keys = layout.keys
+    agent = catalog.recognise(layout.service, layout.scope, layout.name_attribute or layout.name_field, keys)
+    given = layout.name_attribute or (layout.name_field if layout.is_metric or "field" in agent.name_from else "")
+    name = agent.full_name(given) if given else UNKNOWN
+    known = agent.events.get(name)
+    kinds = catalog.kinds(agent, name)
+    marked_as_content = agent.content_if in keys
+    body_is_content = not layout.is_metric and (marked_as_content or not known or known.body == "content")
+    content = [f"attributes.{key}" for key in keys if kinds.get(key) == "content"]
+    content += [f"resource.{key}" for key in layout.resource_keys if kinds.get(key) == "content"]
+
+    def to_mask(keys: tuple[str, ...]) -> list[str]:
+        return [key for key in keys if kinds.get(key, "text") in ("text", "content") and key != CARRIED_ID]
+
+    plan = Plan(
+        shape=Shape(
+            "external." + name if name.startswith(OWN) else name,
+            (layout.service or UNKNOWN) if agent is catalog.other else agent.agent,
+            frozenset((*keys, *layout.resource_keys, *GIVEN)).difference(COMMON),
+        ),
+        agent=agent,
+        id_key=agent.id if agent.id in keys and CARRIED_ID not in keys else None,
+        name_in_body=not (given or marked_as_content or layout.is_metric) and "body" in agent.name_from,
+        may_be_row=body_is_content and not marked_as_content and (not known or name == ROW),
+        plain_bodies=tuple(known.constants) if known else (),
+        to_mask=to_mask(keys),
+        resource_to_mask=to_mask(layout.resource_keys),
+        content_fields=["body", *content] if body_is_content else content,
+    )
+    _plan_common_fields(plan, layout)
+    return plan
+
+
+def _plan_common_fields(plan: Plan, layout: Layout) -> None:
+    present = {*layout.keys, *layout.resource_keys, "body", "value"}
+    only_in_resource = set(layout.resource_keys).difference(layout.keys)
+    for name, all_sources in plan.agent.common.items():
+        narrowed = [(source.when.narrowed_to(plan.shape), source) for source in all_sources if source.may_find(present)]
+        sources = [(when, source) for when, source in narrowed if when.alternatives]
+        if not sources:
+            continue
+        find, (when, first) = finder(name, sources), sources[0]
+        if all(() in when.alternatives and source.from_ in only_in_resource for when, source in sources):
+            plan.per_origin.append((name, find))
+        elif () in when.alternatives and first.is_copy and first.from_ in layout.keys and _is_verbatim(name):
+            plan.copied.append((name, str(first.from_), find))
+        else:
+            plan.derived.append((name, find))
+        plan.shape = plan.shape._replace(fields=plan.shape.fields | {name})
+        if name == "command":
+            plan.content_fields.append(name)
+
+
+def _is_verbatim(name: str) -> bool:
+    return name != "user" and not COMMON[name].numeric
