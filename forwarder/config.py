@@ -1,0 +1,258 @@
+"""What the configuration file says."""
+
+import ipaddress
+import ssl
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ByteSize,
+    Field,
+    PlainValidator,
+    SecretStr,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+
+from forwarder.conditions import Narrowed
+from forwarder.rules.load import BUILTIN
+from forwarder.rules.model import Identifier, Severity
+from forwarder.text import suggest
+from forwarder.units import DAY, GIB, MIB, MINUTE
+from forwarder.yamlfile import Duration, MistakeAt, Section, as_list
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @classmethod
+    def parse(cls, value: object) -> "Address":
+        host, _, port = str(value).strip().rpartition(":")
+        if not (host and port.isdecimal() and int(port) < 65536) or "/" in host:
+            raise ValueError("expected HOST:PORT, as in 127.0.0.1:4318 or 0.0.0.0:4318")
+        return cls(host.strip("[]"), int(port))
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", "."), path.expanduser())
+
+
+def _existing(path: Path) -> Path:
+    if not path.exists():
+        raise ValueError(f"{path} does not exist. A relative path starts at this file's folder")
+    return path
+
+
+def _header_safe(secret: SecretStr) -> SecretStr:
+    text = secret.get_secret_value().strip()
+    if not (text and text.isascii() and text.isprintable()):
+        raise ValueError("this must be one line of ASCII text, and not empty")
+    return SecretStr(text)
+
+
+def _http_url(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("expected an address that starts with https:// or http://")
+    if parts.username or parts.password or parts.query:
+        raise ValueError("leave credentials and queries out of the address. They have keys of their own")
+    return parts.geturl().rstrip("/")
+
+
+def _store(value: object, info: ValidationInfo) -> Path | str:
+    text = str(value)
+    if "://" in text and not text.startswith(("postgresql://", "postgres://")):
+        raise ValueError("expected a folder, or a URL that starts with postgresql://")
+    return text if "://" in text else _beside_config(Path(text), info)
+
+
+def _size(value: object) -> object:
+    if str(value).strip().isdigit():
+        raise ValueError("give a unit, as in 500MiB or 10GiB")
+    return value
+
+
+def _big_enough(size: int) -> int:
+    if size < 8 * MIB:
+        raise ValueError("the least is 8MiB")
+    return size
+
+
+Listen = Annotated[Address, PlainValidator(Address.parse), WithJsonSchema({"type": "string"})]
+File = Annotated[Path, AfterValidator(_beside_config), AfterValidator(_existing)]
+Secret = Annotated[SecretStr, AfterValidator(_header_safe)]
+Url = Annotated[str, AfterValidator(_http_url)]
+RulePath = Annotated[File, BeforeValidator(lambda path: BUILTIN if path == "builtin" else path)]
+_OneOrMany = BeforeValidator(as_list, json_schema_input_type=str | list[str])
+
+
+class Tls(Section):
+    cert: File
+    key: File
+
+    @model_validator(mode="after")
+    def _loads(self) -> Self:
+        self.context()
+        return self
+
+    def context(self) -> ssl.SSLContext:
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        try:
+            context.load_cert_chain(self.cert, self.key, password="")
+        except OSError:
+            raise ValueError("`cert` and `key` must be readable PEM files that belong together, with no password") from None
+        return context
+
+
+class Route(Narrowed):
+    """A channel under `notify`."""
+
+    url: SecretStr
+    """Any Apprise URL."""
+    min_severity: Severity = "medium"
+    burst: int = Field(10, ge=1)
+    """Messages a minute that go out singly. The rest go in a digest."""
+    when_quiet: bool = False
+    """Also say when an alert closes. PagerDuty resolves its incident."""
+
+    @model_validator(mode="after")
+    def _is_apprise_url(self) -> Self:
+        from forwarder.notify.services import parse_url  # Apprise is slow to import, and most commands do without it.
+
+        if not parse_url(self.url.get_secret_value()):
+            example = "as in slack://TOKEN_A/TOKEN_B/TOKEN_C or mailtos://USER:PASSWORD@HOST?to=ADDRESS"
+            raise MistakeAt(["url"], f"Apprise cannot use this. Give one of its URLs, {example}")
+        return self
+
+
+class Target(Narrowed):
+    """A destination under `forward`."""
+
+    url: Url
+    ca_file: File | None = None
+    """The authority that signed its certificate, if the system does not know it."""
+    gzip: bool = True
+    content: bool = True
+    """Whether it gets prompts, replies, commands, and tools' input and output."""
+    stalled_after: Duration = MINUTE
+    """How long it may fail before that is reported."""
+
+    @model_validator(mode="after")
+    def _loads(self) -> Self:
+        if self.ca_file:
+            self.context()
+        return self
+
+    def context(self) -> ssl.SSLContext:
+        try:
+            return ssl.create_default_context(cafile=self.ca_file)
+        except OSError:
+            raise MistakeAt(["ca_file"], "this must be a readable PEM file with a certificate in it") from None
+
+
+class SplunkTarget(Target):
+    type: Literal["splunk"]
+    token: Secret
+    index: str | None = None
+    sourcetype: str = "forwarder"
+    acknowledge: bool = False
+    """Insist on indexer acknowledgement. It is used anyway when the token demands it."""
+
+
+class ElasticTarget(Target):
+    type: Literal["elastic"]
+    api_key: Secret | None = None
+    username: str | None = None
+    password: SecretStr | None = None
+    index: str = Field("logs-forwarder-default", pattern=r"^[a-z0-9][a-z0-9._+-]*$")
+    """The data stream."""
+
+    @model_validator(mode="after")
+    def _one_way_in(self) -> Self:
+        if bool(self.username) != bool(self.password) or (self.api_key and self.username):
+            raise ValueError("give `api_key`, or `username` and `password`, or none of them")
+        return self
+
+
+class OtlpTarget(Target):
+    type: Literal["otlp"]
+    headers: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Secret] = {}
+
+
+def _has_type(data: Any) -> Any:
+    types = ["splunk", "elastic", "otlp"]
+    if isinstance(data, dict) and data.get("type") not in types:
+        hint = " OpenSearch is `elastic`." if data.get("type") == "opensearch" else suggest(data.get("type"), types)
+        raise MistakeAt(["type"], f"`type` must be one of {', '.join(types)}.{hint}")
+    return data
+
+
+AnyTarget = Annotated[SplunkTarget | ElasticTarget | OtlpTarget, Field(discriminator="type"), BeforeValidator(_has_type)]
+
+
+class Token(NamedTuple):
+    sender: str | None
+    secret: SecretStr
+
+
+def _tokens(value: object) -> list[Token]:
+    tokens = []
+    for name, secret in value.items() if isinstance(value, dict) else enumerate(as_list(value)):
+        if not isinstance(secret, str | int):
+            raise MistakeAt([name], "expected a list of tokens, or a mapping from senders' names to tokens")
+        tokens.append(Token(name if isinstance(name, str) else None, _header_safe(SecretStr(str(secret)))))
+    return tokens
+
+
+class Config(Section):
+    listen: Listen = Address("127.0.0.1", 4318)
+    """Where OTLP is received."""
+    tls: Tls | None = None
+    tokens: Annotated[list[Token], PlainValidator(_tokens, json_schema_input_type=list[str] | dict[str, str])] = []
+    """Senders' bearer tokens: a list, or a mapping whose names are stamped on events as `sender`."""
+    admin: Listen = Address("127.0.0.1", 4319)
+    """Where the console and /metrics are served."""
+    admin_token: Secret | None = None
+    """The console's credential. By default one is generated."""
+    admin_url: Url | None = None
+    """Where people reach the console. Notifications link to it."""
+    store: Annotated[Path | str, PlainValidator(_store, json_schema_input_type=str)] = Field(
+        "forwarder-data", validate_default=True
+    )
+    """A folder, or a postgresql:// URL."""
+    max_size: Annotated[ByteSize, BeforeValidator(_size, json_schema_input_type=str), AfterValidator(_big_enough)] = ByteSize(10 * GIB)
+    retention: Duration = 7 * DAY
+    """How long delivered events are kept, for evidence and replay."""
+    rules: Annotated[list[RulePath], _OneOrMany] = [BUILTIN]
+    """Rule files and folders; `builtin` is the pack."""
+    agents: Annotated[list[File], _OneOrMany] = []
+    """Data files, or folders of them, for further agents."""
+    overrides: dict[str, dict[str, Any] | None] = {}
+    """Changes to rules, by id. `except` adds to the rule's own; other keys replace."""
+    lists: dict[str, list[str | int | float | bool]] = {}
+    """For the `in` operator."""
+    notify: dict[Identifier, Route] = {}
+    forward: dict[Identifier, AnyTarget] = {}
+    log_format: Literal["text", "json"] = "text"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lambda v: str(v).lower())] = "info"
+
+    @model_validator(mode="after")
+    def _own_admin_token(self) -> Self:
+        if self.admin_token in [token.secret for token in self.tokens]:
+            raise MistakeAt(["admin_token"], "senders have this token, so they could silence alerts. Use another")
+        return self

@@ -1,0 +1,1 @@
+"""Rules: what a rule file says, loading it, and matching events against it."""

@@ -1,0 +1,120 @@
+"""Loading all that the service runs by: the configuration, and the rule and data files that it names."""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from forwarder import yamlfile
+from forwarder.config import Config
+from forwarder.events.catalog import Catalog, load_catalog
+from forwarder.rules.load import BUILTIN, RuleFile, override, read_rules
+from forwarder.rules.model import Rule
+from forwarder.yamlfile import Document, Location
+
+DEFAULT_FILES = (Path("forwarder.yaml"), Path("forwarder.yml"))
+_REFERENCE = re.compile(r"\$\{(env|file):([^}]*)\}")
+_BARE_REFERENCE = re.compile(r"\$\{[A-Z][A-Z0-9_]*\}")
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    config: Config
+    document: Document  # With references filled in, where they were needed.
+    inputs: list[Path]  # The file itself, and those that it refers to.
+
+    def names(self, section: str) -> list[str]:
+        """The channels or destinations in it, also where their secrets were not read."""
+        return list(self.document.data.get(section) or ())
+
+
+@dataclass(frozen=True)
+class Settings:
+    source: ConfigFile
+    catalog: Catalog
+    rule_files: dict[str, RuleFile]
+
+    @property
+    def config(self) -> Config:
+        return self.source.config
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [file.rule for file in self.rule_files.values() if file.rule.enabled]
+
+    def inputs(self) -> list[Path]:
+        """Every file and folder whose change calls for a reload."""
+        config = self.config
+        certificates = [config.tls.cert, config.tls.key] if config.tls else []
+        certificates += [target.ca_file for target in config.forward.values() if target.ca_file]
+        return [*self.source.inputs, *config.rules, *config.agents, *certificates]
+
+
+def read_config(path: Path | None, *, only: Collection[str] | None = None, flags: dict[str, Any] | None = None) -> ConfigFile:
+    """The given file, else `forwarder.yaml` if there is one, else the defaults. `flags` replace its keys.
+
+    With `only`, the other sections keep their defaults, so that a command works without secrets that it has no use for.
+    """
+    path = path or next(filter(Path.exists, DEFAULT_FILES), None)
+    documents = yamlfile.read(path) if path else []
+    document = documents[0] if documents else Document(path or Path("<options>"), yaml.compose("{}"), {})
+    if len(documents) > 1 or not isinstance(document.data, dict):
+        raise documents[-1].error([], "expected one mapping of settings, such as `listen: 127.0.0.1:4318`.")
+    inputs = [path] if path else []
+    skipped = Config.model_fields.keys() - only if only is not None else ()
+    data = document.data | (flags or {})
+    used = {key: _fill(value, [key], document, inputs) for key, value in data.items() if key not in skipped}
+    lists = used.get("lists")
+    context = {
+        "folder": document.path.parent,
+        "lists": {name: yamlfile.as_list(items) for name, items in lists.items()} if isinstance(lists, dict) else {},
+    }
+    config = replace(document, data=used).parse(Config, context)
+    return ConfigFile(config, replace(document, data=data | used), inputs)
+
+
+def load_settings(source: ConfigFile, rule_paths: Sequence[Path] = (), *, tuned: bool = True) -> Settings:
+    """`rule_paths` replace the configured rules. Unless `tuned`, rules are as their files have them."""
+    config = source.config
+    paths = [BUILTIN if str(path) == "builtin" else path for path in rule_paths] or config.rules
+    rules = read_rules(paths, config.lists)
+    if tuned:
+        rules = override(rules, source.document, config.lists, strict=not rule_paths)
+    return Settings(source, load_catalog(config.agents), rules)
+
+
+def require_tokens(source: ConfigFile) -> None:
+    if not source.config.tokens and not source.config.listen.is_loopback:
+        remedy = "Add `tokens` to the configuration, or listen on 127.0.0.1."
+        raise source.document.error(["listen"], f"without a token, anyone who reaches {source.config.listen} could send events. {remedy}")
+
+
+def _fill(value: Any, location: Location, document: Document, inputs: list[Path]) -> Any:
+    """Replace `${env:NAME}` and `${file:PATH}`. This comes after parsing, so that no secret is read as YAML."""
+    if isinstance(value, dict):
+        return {key: _fill(item, [*location, key], document, inputs) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_fill(item, [*location, index], document, inputs) for index, item in enumerate(value)]
+    if not isinstance(value, str):
+        return value
+    if (bare := _BARE_REFERENCE.search(value)) and location[0] != "overrides":
+        raise document.error(location, f"to read the environment, write ${{env:{bare[0][2:]}.")
+
+    def look_up(reference: re.Match[str]) -> str:
+        kind, name = reference[1], reference[2].strip()
+        if kind == "env":
+            if not os.environ.get(name, "").strip():
+                raise document.error(location, f"the environment variable {name} is not set, or is empty. Set it.")
+            return os.environ[name].strip()
+        inputs.append(document.path.parent / Path(name).expanduser())
+        try:
+            return inputs[-1].read_text("utf-8-sig").strip()
+        except (OSError, UnicodeError) as error:
+            reason = getattr(error, "strerror", "it is not UTF-8 text")
+            raise document.error(location, f"{inputs[-1]} cannot be read: {reason}. Check the file.") from None
+
+    return _REFERENCE.sub(look_up, value)
