@@ -1,0 +1,42 @@
+"""Counts that outlive the process and add up across replicas: in all, and minute by minute for a week."""
+
+from collections.abc import Mapping
+
+from forwarder.store.base import Db
+from forwarder.units import DAY, MINUTE
+
+EVENTS, DUPLICATES, REQUESTS, REFUSED, ALERTS = "events", "duplicates", "requests", "refused", "alerts"
+HITS, RULE_ERRORS, DELIVERED = "hits:", "rule_errors:", "delivered:"  # Followed by a rule's or a destination's name.
+
+_ALL_TIME = 0
+
+
+def add(db: Db, counts: Mapping[str, int], now: int) -> None:
+    db.run_many(
+        "INSERT INTO counters VALUES (?, ?, ?)"
+        " ON CONFLICT (minute, name) DO UPDATE SET count = counters.count + excluded.count",
+        # In one order everywhere, or two replicas could deadlock.
+        [(name, minute, count) for name, count in sorted(counts.items()) if count for minute in (_ALL_TIME, now // MINUTE)],
+    )
+
+
+def totals(db: Db, since: int | None = None) -> dict[str, int]:
+    span = (_ALL_TIME, _ALL_TIME) if since is None else (since // MINUTE, 2**62)
+    rows = db.run("SELECT name, SUM(count) FROM counters WHERE minute BETWEEN ? AND ? GROUP BY name", *span)
+    return {name: int(count) for name, count in rows}
+
+
+def by_minute(db: Db, name: str, since: int) -> dict[int, int]:
+    """The counts by the time at which each minute began."""
+    rows = db.run("SELECT minute, count FROM counters WHERE name = ? AND minute >= ?", name, since // MINUTE)
+    return {minute * MINUTE: count for minute, count in rows}
+
+
+def latest(db: Db) -> dict[str, int]:
+    """The minute in which each count last grew, within the week."""
+    rows = db.run("SELECT name, MAX(minute) FROM counters WHERE minute > ? GROUP BY name", _ALL_TIME)
+    return {name: minute * MINUTE for name, minute in rows}
+
+
+def expire(db: Db, now: int) -> None:
+    db.run("DELETE FROM counters WHERE minute > ? AND minute < ?", _ALL_TIME, (now - 7 * DAY) // MINUTE)
