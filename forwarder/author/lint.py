@@ -1,0 +1,106 @@
+"""Warnings about rules that load, but name something that no agent is known to send."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from forwarder.conditions import Condition, Entry
+from forwarder.events.catalog import Catalog, Kind
+from forwarder.events.plan import Layout, make_plan
+from forwarder.fields import COMMON, GIVEN, is_path
+from forwarder.rules.load import RuleFile
+from forwarder.rules.model import PLACEHOLDER, Rule
+from forwarder.text import as_text, suggest
+from forwarder.yamlfile import Location, as_list
+
+Warning = tuple[Location, str]
+Fields = dict[str, list[Kind]]  # Each key that some events have, and its kinds among them.
+_SPLIT_KEY = re.compile(r"\$\.(attributes|resource)\.([\w-]+(?:\.[\w-]+)+)")
+
+
+class Linter:
+    def __init__(self, catalog: Catalog) -> None:
+        self._agents = list(catalog.agents)
+        self._events: dict[str, Fields] = {}
+        for agent in catalog.agents.values():
+            for name, event in agent.events.items():
+                kinds = agent.attributes | event.attributes
+                service = next(iter(agent.recognise.services), "")
+                plan = make_plan(catalog, Layout(service, "", (), event.metric, name, "", tuple(kinds)))
+                common = {key: list(COMMON[key].values) or "name" for key in plan.shape.fields & COMMON.keys()}
+                self._events[name] = _merged([self._events.get(name, {}), _listed(kinds | common)])
+        self._anywhere = _merged(list(self._events.values()))
+
+    def warnings(self, file: RuleFile) -> list[str]:
+        return list(dict.fromkeys(file.document.place(where) + text for where, text in self._rule(file.rule)))
+
+    def _rule(self, rule: Rule) -> Iterator[Warning]:
+        fields = self._fields_for(rule.match)
+        yield from self._condition(["match"], rule.match, self._anywhere)
+        yield from self._condition(["except"], rule.except_, fields)
+        keys: list[tuple[Location, str | None]] = [(["group_by"], key) for key in rule.group_by]
+        keys += [(["message"], key) for key in PLACEHOLDER.findall(rule.message) if key != "total" or not rule.threshold]
+        if rule.threshold:
+            keys += [(["threshold", "distinct"], rule.threshold.distinct), (["threshold", "sum"], rule.threshold.sum)]
+        for stage, partner in [("after", rule.after), ("unless", rule.unless)]:
+            if partner:
+                yield from self._condition([stage, "match"], partner.match, self._anywhere)
+                for key in partner.same:
+                    keys.append(([stage, "same"], key))
+                    yield from self._key([stage, "same"], key, self._fields_for(partner.match))
+        for where, key in keys:
+            yield from self._key(where, key, fields) if key else ()
+
+    def _fields_for(self, condition: Condition) -> Fields | None:
+        """What the events that a condition names can have. None if it names one that no data file knows."""
+        found = []
+        for entries in condition.alternatives:
+            named = [entry for entry in entries if entry.key == "event"]
+            events = [fields for name, fields in self._events.items() if all(entry.holds(name) for entry in named)]
+            if not events:
+                return None
+            found += events if named else [self._anywhere]
+        return _merged(found)
+
+    def _condition(self, where: Location, condition: Condition, context: Fields | None) -> Iterator[Warning]:
+        for position, entries in enumerate(condition.alternatives):
+            names_events = any(entry.key == "event" for entry in entries)
+            fields = self._fields_for(Condition((entries,))) if names_events else context
+            for entry in entries:
+                yield from self._key([*where, position, entry.key], entry.key, fields)
+                yield from self._values([*where, position, entry.key], entry, fields)
+
+    def _key(self, where: Location, key: str, fields: Fields | None) -> Iterator[Warning]:
+        if split := _SPLIT_KEY.match(key):
+            yield where, f"this path splits a dotted key, so it finds nothing. Write $.{split[1]}['{split[2]}']."
+        elif fields is not None and not is_path(key) and key not in fields and key not in GIVEN:
+            elsewhere = " Other events have it." if key in self._anywhere else ""
+            yield where, f"`{key}` is not known on these events.{elsewhere or suggest(key, [*fields, *GIVEN])}"
+
+    def _values(self, where: Location, entry: Entry, fields: Fields | None) -> Iterator[Warning]:
+        kinds = (fields or {}).get(entry.key, [])
+        known = [value for kind in kinds for value in kind] if all(isinstance(kind, list) for kind in kinds) else []
+        known = {"event": list(self._events), "agent": self._agents}.get(entry.key, known)
+        for value in _equated(entry.spec) if known else ():
+            if value not in known:
+                listing = f" The known ones are {', '.join(dict.fromkeys(known))}." if len(known) < 12 else ""
+                noun = entry.key if entry.key in ("event", "agent") else "value"
+                yield where, f"`{value}` is not a known {noun}.{suggest(value, known) or listing}"
+
+
+def _equated(spec: Any) -> list[str]:
+    if isinstance(spec, dict):
+        return _equated(spec["not"]) if "not" in spec and not spec.get("ignore_case") else []
+    return [as_text(value) for value in as_list(spec)]
+
+
+def _listed(kinds: dict[str, Any]) -> Fields:
+    return {key: [kind] for key, kind in kinds.items()}
+
+
+def _merged(parts: list[Fields]) -> Fields:
+    merged: Fields = {}
+    for key, kinds in (item for part in parts for item in part.items()):
+        known = merged.setdefault(key, [])
+        known += [kind for kind in kinds if kind not in known]
+    return merged

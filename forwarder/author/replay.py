@@ -1,0 +1,99 @@
+"""Running rules over events that are already in hand, with their own times as the clock, and sending nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+import orjson
+
+from forwarder.alert import Alert
+from forwarder.batch import id_hashes
+from forwarder.conditions import Shape
+from forwarder.detect import alerts
+from forwarder.detect.engine import STEP, Engine, next_due
+from forwarder.events.catalog import Catalog
+from forwarder.fields import Event, to_json
+from forwarder.pipeline import Pipeline
+from forwarder.rules.match import Match
+from forwarder.rules.model import Rule
+from forwarder.store import Db, log
+from forwarder.store.ids import KnownIds
+from forwarder.store.sqlite import SqliteStore
+from forwarder.units import SECOND, parse_time
+
+
+class Replay:
+    """`feed` it events in any order, then `finish`. Matches are sorted on disk, so memory stays bounded."""
+
+    def __init__(self, db: Db, catalog: Catalog, rules: list[Rule]) -> None:
+        self.pipeline = Pipeline(catalog, rules, self._count_error, live=False)
+        self.events = self.duplicates = 0
+        self.matches, self.hits, self.errors = Counter[str](), Counter[str](), Counter[str]()
+        self._db, self._engine, self._ids = db, Engine(rules), KnownIds()
+        self._terms = {rule.terms.version: rule.terms for rule in rules}
+        self._end = ""  # The latest event time.
+        db.run("CREATE TABLE unsorted (time BIGINT, event_id TEXT, data BYTEA)")
+
+    def feed(self, events: list[Event], shapes: list[Shape]) -> list[Event]:
+        """Returns those that are not duplicates."""
+        ids = id_hashes(events)
+        with log.locked(self._db) as head:
+            places = self._ids.new_places(self._db, head, ids)
+            self._ids.add(self._db, head, [ids[place] for place in places], 0)
+        with log.locked(self._db) as head:
+            self._ids.tidy(self._db, head, 0)
+        events, shapes = [events[place] for place in places], [shapes[place] for place in places]
+        found = self.pipeline.matcher.match(events, shapes)
+        for match in found:
+            match.number += self.events + 1
+        self.matches.update(self._terms[match.rule].id for match in found if match.role == "match")
+        self._db.run_many("INSERT INTO unsorted VALUES (?, ?, ?)", [(m.time, m.event_id, to_json(m)) for m in found])
+        self.events += len(events)
+        self.duplicates += len(ids) - len(events)
+        self._end = max([self._end, *(event["time"] for event in events)])
+        return events
+
+    def finish(self, until: int = 0, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
+        """Run the clock to the last event, or to `until`, and on until no match is waiting."""
+        self._db.run("CREATE TABLE sorted AS SELECT data FROM unsorted ORDER BY time, event_id")
+        total, done = self._db.value("SELECT COUNT(*) FROM sorted"), 0
+        for moment in self._moments():
+            self._run_clock(moment[0].time - 1)
+            self._detect(moment, moment[-1].time)
+            progress(done := done + len(moment), total)
+        self._run_clock(max(until, parse_time(self._end) if self._end else 0))
+        self._run_clock(self._db.value("SELECT MAX(due) FROM waiting") or 0)
+
+    def alerts(self) -> Iterator[Alert]:
+        """In the order in which they opened, each in its latest state."""
+        return alerts.in_order(self._db)
+
+    def _moments(self) -> Iterator[list[Match]]:
+        """The matches in order of time, those of one second together."""
+        moment: list[Match] = []
+        position = 0
+        while rows := self._db.run("SELECT rowid, data FROM sorted WHERE rowid > ? LIMIT ?", position, STEP):
+            position = rows[-1][0]
+            for match in (Match(**orjson.loads(data)) for _, data in rows):
+                if moment and (match.time // SECOND != moment[0].time // SECOND or len(moment) == STEP):
+                    yield moment
+                    moment = []
+                moment.append(match)
+        if moment:
+            yield moment
+
+    def _run_clock(self, until: int) -> None:
+        while (due := next_due(self._db)) is not None and due <= until:
+            self._detect([], due)
+
+    def _detect(self, matches: list[Match], now: int) -> None:
+        self.hits += self._engine.detect(self._db, matches, now).hits
+
+    def _count_error(self, rule: Rule, _: Exception) -> None:
+        self.errors[rule.id] += 1
+
+
+@contextmanager
+def replaying(catalog: Catalog, rules: Iterable[Rule]) -> Iterator[Replay]:
+    with SqliteStore(None) as scratch, scratch.transaction(sync=False) as db:
+        yield Replay(db, catalog, list(rules))

@@ -1,0 +1,28 @@
+"""The `forwarder` command. Each command imports what it needs when it runs, so that all of them start quickly."""
+
+import os
+import sys
+
+import typer
+
+from forwarder.cli import replay, rules
+from forwarder.cli.output import complain
+from forwarder.yamlfile import UsageError
+
+app = typer.Typer(
+    help="Alerts and SIEM forwarding for the OpenTelemetry logs of AI coding agents.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # Those print local variables, which hold secrets.
+)
+for command in (rules.check, rules.test, replay.replay, rules.schema):
+    app.command()(command)
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core, and we use none.
+    try:
+        app(prog_name="forwarder")
+    except UsageError as mistake:
+        complain(str(mistake))
+        sys.exit(2)

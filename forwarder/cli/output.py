@@ -1,0 +1,29 @@
+"""Printing. Event text is never read as markup, and cannot move the cursor."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from forwarder.fields import to_json
+from forwarder.text import printable
+
+
+def say(text: str = "") -> None:
+    print("\n".join(map(printable, text.split("\n"))), flush=True)
+
+
+def complain(text: str) -> None:
+    print("\n".join(map(printable, text.split("\n"))), file=sys.stderr)
+
+
+def emit(objects: Iterable[object]) -> None:
+    sys.stdout.buffer.writelines(to_json(item) + b"\n" for item in objects)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns, with numbers to the right. Nothing is cut, so that ids can be copied."""
+    listed = list(rows)
+    cells = [[f"{cell:,}" if isinstance(cell, int) else printable(str(cell)) for cell in row] for row in listed]
+    cells.insert(0, [heading.upper() for heading in headings])
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    align = [str.rjust if isinstance(cell, int) else str.ljust for cell in (listed[0] if listed else headings)]
+    print("\n".join("  ".join(pad(cell, width) for pad, cell, width in zip(align, row, widths)).rstrip() for row in cells))
