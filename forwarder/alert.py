@@ -44,7 +44,16 @@ class Alert:
         message = PLACEHOLDER.sub(lambda found: printable(hit.values.get(found[1], "unknown")), terms.message)
         alert_id = key_of(hit.key, hit.event_id, now)[:16]
         facts = (terms.id, terms.title, terms.severity, terms.runbook)
-        return cls(alert_id, *facts, clip(message, MAX_MESSAGE) or terms.title, hit.group, hit.conversation, now, hit.time, hit.time)
+        return cls(
+            alert_id,
+            *facts,
+            clip(message, MAX_MESSAGE) or terms.title,
+            hit.group,
+            hit.conversation,
+            now,
+            hit.time,
+            hit.time,
+        )
 
     @classmethod
     def load(cls, data: bytes) -> "Alert":

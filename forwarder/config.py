@@ -115,7 +115,9 @@ class Tls(Section):
         try:
             context.load_cert_chain(self.cert, self.key, password="")
         except OSError:
-            raise ValueError("`cert` and `key` must be readable PEM files that belong together, with no password") from None
+            raise ValueError(
+                "`cert` and `key` must be readable PEM files that belong together, with no password"
+            ) from None
         return context
 
 
@@ -202,7 +204,9 @@ def _has_type(data: Any) -> Any:
     return data
 
 
-AnyTarget = Annotated[SplunkTarget | ElasticTarget | OtlpTarget, Field(discriminator="type"), BeforeValidator(_has_type)]
+AnyTarget = Annotated[
+    SplunkTarget | ElasticTarget | OtlpTarget, Field(discriminator="type"), BeforeValidator(_has_type)
+]
 
 
 class Token(NamedTuple):
@@ -235,7 +239,9 @@ class Config(Section):
         "forwarder-data", validate_default=True
     )
     """A folder, or a postgresql:// URL."""
-    max_size: Annotated[ByteSize, BeforeValidator(_size, json_schema_input_type=str), AfterValidator(_big_enough)] = ByteSize(10 * GIB)
+    max_size: Annotated[ByteSize, BeforeValidator(_size, json_schema_input_type=str), AfterValidator(_big_enough)] = (
+        ByteSize(10 * GIB)
+    )
     retention: Duration = 7 * DAY
     """How long delivered events are kept, for evidence and replay."""
     rules: Annotated[list[RulePath], _OneOrMany] = [BUILTIN]
@@ -249,7 +255,9 @@ class Config(Section):
     notify: dict[Identifier, Route] = {}
     forward: dict[Identifier, AnyTarget] = {}
     log_format: Literal["text", "json"] = "text"
-    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lambda v: str(v).lower())] = "info"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lambda v: str(v).lower())] = (
+        "info"
+    )
 
     @model_validator(mode="after")
     def _own_admin_token(self) -> Self:

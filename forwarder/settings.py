@@ -54,14 +54,20 @@ class Settings:
         return [*self.source.inputs, *config.rules, *config.agents, *certificates]
 
 
-def read_config(path: Path | None, *, only: Collection[str] | None = None, flags: dict[str, Any] | None = None) -> ConfigFile:
+def read_config(
+    path: Path | None, *, only: Collection[str] | None = None, flags: dict[str, Any] | None = None
+) -> ConfigFile:
     """The given file, else `forwarder.yaml` if there is one, else the defaults. `flags` replace its keys.
 
     With `only`, the other sections keep their defaults, so that a command works without secrets that it has no use for.
     """
     path = path or next(filter(Path.exists, DEFAULT_FILES), None)
     documents = yamlfile.read(path) if path else []
-    document = documents[0] if documents else Document(path or Path("<options>"), yaml.compose("{}"), {})
+    document = (
+        documents[0]
+        if documents
+        else Document(path or Path("<options>"), yaml.MappingNode("map", [], yaml.Mark("", 0, 0, 0, None, 0)), {})
+    )
     if len(documents) > 1 or not isinstance(document.data, dict):
         raise documents[-1].error([], "expected one mapping of settings, such as `listen: 127.0.0.1:4318`.")
     inputs = [path] if path else []
@@ -90,7 +96,9 @@ def load_settings(source: ConfigFile, rule_paths: Sequence[Path] = (), *, tuned:
 def require_tokens(source: ConfigFile) -> None:
     if not source.config.tokens and not source.config.listen.is_loopback:
         remedy = "Add `tokens` to the configuration, or listen on 127.0.0.1."
-        raise source.document.error(["listen"], f"without a token, anyone who reaches {source.config.listen} could send events. {remedy}")
+        raise source.document.error(
+            ["listen"], f"without a token, anyone who reaches {source.config.listen} could send events. {remedy}"
+        )
 
 
 def _fill(value: Any, location: Location, document: Document, inputs: list[Path]) -> Any:

@@ -50,7 +50,8 @@ def parse_duration(value: object) -> int:
 
 def format_duration(duration: int) -> str:
     """The two largest units, as in `1h30m`."""
-    parts, left = [], duration
+    parts: list[str] = []
+    left = duration
     for name, size in [("d", DAY), ("h", HOUR), ("m", MINUTE), ("s", SECOND)]:
         count, left = divmod(left, size)
         if count or parts:

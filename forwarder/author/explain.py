@@ -11,7 +11,7 @@ from forwarder.units import format_duration, plural
 
 
 def explain(rule: Rule, event: Event) -> list[str]:
-    lines = []
+    lines: list[str] = []
     for title, condition in rule.conditions().items():
         if title == "match" or _holds(rule.match if title == "except" else condition, event):
             lines += _condition(title, condition, event)
@@ -30,7 +30,7 @@ def _holds(condition: Condition, event: Event) -> bool:
 
 
 def concerns(rule: Rule, event: Event) -> bool:
-    """Whether the event is of a kind that the rule is about: it has the right name or, if none is asked for, a field."""
+    """Whether the rule is about this kind of event: it has the right name or, if none is asked for, a field."""
     selecting = (condition for title, condition in rule.conditions().items() if title != "except")
     for entries in (entries for condition in selecting for entries in condition.alternatives):
         names = [entry.holds(event["event"]) for entry in entries if entry.key == "event"]

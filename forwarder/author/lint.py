@@ -39,7 +39,9 @@ class Linter:
         yield from self._condition(["match"], rule.match, self._anywhere)
         yield from self._condition(["except"], rule.except_, fields)
         keys: list[tuple[Location, str | None]] = [(["group_by"], key) for key in rule.group_by]
-        keys += [(["message"], key) for key in PLACEHOLDER.findall(rule.message) if key != "total" or not rule.threshold]
+        keys += [
+            (["message"], key) for key in PLACEHOLDER.findall(rule.message) if key != "total" or not rule.threshold
+        ]
         if rule.threshold:
             keys += [(["threshold", "distinct"], rule.threshold.distinct), (["threshold", "sum"], rule.threshold.sum)]
         for stage, partner in [("after", rule.after), ("unless", rule.unless)]:
@@ -48,8 +50,8 @@ class Linter:
                 for key in partner.same:
                     keys.append(([stage, "same"], key))
                     yield from self._key([stage, "same"], key, self._fields_for(partner.match))
-        for where, key in keys:
-            yield from self._key(where, key, fields) if key else ()
+        for where, used in keys:
+            yield from self._key(where, used, fields) if used else ()
 
     def _fields_for(self, condition: Condition) -> Fields | None:
         """What the events that a condition names can have. None if it names one that no data file knows."""

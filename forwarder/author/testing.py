@@ -26,7 +26,11 @@ def run_test(catalog: Catalog, file: RuleFile, index: int) -> list[str]:
         events: list[Event] = []
         for place, written in enumerate(test.events):
             try:
-                chunks = [chunk for step in _steps(written) for chunk in _send(replay, catalog, step, f"{place}-{len(events)}")]
+                chunks = [
+                    chunk
+                    for step in _steps(written)
+                    for chunk in _send(replay, catalog, step, f"{place}-{len(events)}")
+                ]
             except ValueError as mistake:
                 raise file.document.error(["tests", index, "events", place], f"{mistake}.") from None
             events += (event for chunk in chunks for event in replay.feed(*chunk))
@@ -58,10 +62,16 @@ def _send(replay: Replay, catalog: Catalog, step: dict[str, Any], serial: str) -
     sender, resource = step.pop("sender", None), step.pop("resource", {})
     if not isinstance(resource, dict):
         raise ValueError("`resource` must be a mapping of attributes")
-    agent = catalog.agents.get(str(step.get("agent"))) or catalog.recognise(str(resource.get("service.name", "")), "", name, step)
+    agent = catalog.agents.get(str(step.get("agent"))) or catalog.recognise(
+        str(resource.get("service.name", "")), "", name, step
+    )
     service = next(iter(agent.recognise.services), step.get("agent", "test")).replace("*", "")
     step.pop("agent", None)
-    event: Event = {"event": name, "time": iso_from_nanos(time * 1000), "resource": {"service.name": service} | resource}
+    event: Event = {
+        "event": name,
+        "time": iso_from_nanos(time * 1000),
+        "resource": {"service.name": service} | resource,
+    }
     if "severity" in step:
         event["severity_number"] = _severity(step.pop("severity"))
     attributes = {agent.id or CARRIED_ID: as_text(step.pop("id", event_id))}

@@ -23,10 +23,14 @@ def duration(text: str) -> int:
 
 ConfigOption = Annotated[
     Path | None,
-    typer.Option("--config", "-c", metavar="FILE", envvar="FORWARDER_CONFIG", help="By default forwarder.yaml, if there is one."),
+    typer.Option(
+        "--config", "-c", metavar="FILE", envvar="FORWARDER_CONFIG", help="By default forwarder.yaml, if there is one."
+    ),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="`json` prints one object a line, and nothing else.")]
 RulesOption = Annotated[
     list[Path] | None,
-    typer.Option("--rules", metavar="PATH", help="A rule file or folder, or `builtin`, in place of the configured rules."),
+    typer.Option(
+        "--rules", metavar="PATH", help="A rule file or folder, or `builtin`, in place of the configured rules."
+    ),
 ]

@@ -26,4 +26,6 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     cells.insert(0, [heading.upper() for heading in headings])
     widths = [max(map(len, column)) for column in zip(*cells)]
     align = [str.rjust if isinstance(cell, int) else str.ljust for cell in (listed[0] if listed else headings)]
-    print("\n".join("  ".join(pad(cell, width) for pad, cell, width in zip(align, row, widths)).rstrip() for row in cells))
+    print(
+        "\n".join("  ".join(pad(cell, width) for pad, cell, width in zip(align, row, widths)).rstrip() for row in cells)
+    )

@@ -61,7 +61,9 @@ def replay(
             def report(done: int, total: int) -> None:
                 bar.update(task, completed=done, total=total)
 
-            for chunk in _from_files(files, run, report) if files else _from_store(source.config.store, since or 0, report):
+            for chunk in (
+                _from_files(files, run, report) if files else _from_store(source.config.store, since or 0, report)
+            ):
                 fresh = run.feed(*chunk)
                 for found in chosen if explain else ():
                     _explain(found, fresh, explained[found.id])
@@ -122,7 +124,10 @@ def _print_explanations(
 
     for rule in rules:
         if examples := explained[rule.id][True] + explained[rule.id][False]:
-            show("\n  ".join([f"{rule.id}: {after_matching(rule, run.matches[rule.id], run.hits[rule.id])}", *examples]) + "\n")
+            show(
+                "\n  ".join([f"{rule.id}: {after_matching(rule, run.matches[rule.id], run.hits[rule.id])}", *examples])
+                + "\n"
+            )
         else:
             show(f"{rule.id}: no event has a name or a field that it asks for.\n")
 

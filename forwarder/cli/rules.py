@@ -32,7 +32,11 @@ def check(
     settings = load_settings(source, rules or ())
     linter = Linter(settings.catalog)
     warnings = [warning for file in settings.rule_files.values() for warning in linter.warnings(file)]
-    counts = {"rule": len(settings.rules), "channel": len(source.config.notify), "destination": len(source.config.forward)}
+    counts = {
+        "rule": len(settings.rules),
+        "channel": len(source.config.notify),
+        "destination": len(source.config.forward),
+    }
     if output is Format.JSON:
         emit([{f"{noun}s": count for noun, count in counts.items()} | {"warnings": warnings}])
     else:
@@ -56,7 +60,9 @@ def check(
 
 
 def test(
-    paths: Annotated[list[Path] | None, typer.Argument(help="Rule files or folders. By default the built-in pack.")] = None,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Rule files or folders. By default the built-in pack.")
+    ] = None,
     config: ConfigOption = None,
     output: FormatOption = Format.TEXT,
 ) -> None:

@@ -69,10 +69,14 @@ def apply_rules(db: Db, rules: dict[str, Terms]) -> None:
 def expire(db: Db, closed_before: int) -> None:
     old = "FROM alerts WHERE opened < ? AND since < ? AND key IS NULL"
     db.run(f"DELETE FROM notices WHERE due IS NULL AND alert_id IN (SELECT id {old})", closed_before, closed_before)
-    db.run(f"DELETE {old} AND id NOT IN (SELECT alert_id FROM notices WHERE due IS NOT NULL)", closed_before, closed_before)
+    db.run(
+        f"DELETE {old} AND id NOT IN (SELECT alert_id FROM notices WHERE due IS NOT NULL)", closed_before, closed_before
+    )
 
 
-def listed(db: Db, *, closed: bool = False, rule: str | None = None, limit: int = 2**31, offset: int = 0) -> list[Alert]:
+def listed(
+    db: Db, *, closed: bool = False, rule: str | None = None, limit: int = 2**31, offset: int = 0
+) -> list[Alert]:
     """Open alerts, the most severe first and then the newest. With `closed`, all alerts, the newest first."""
     where, order = ("TRUE", "opened DESC") if closed else ("due IS NOT NULL", "severity DESC, opened DESC")
     query = f"SELECT data FROM alerts WHERE {where} AND rule = COALESCE(?, rule) ORDER BY {order}, id LIMIT ? OFFSET ?"
@@ -95,5 +99,6 @@ def find(db: Db, prefix: str) -> list[tuple[Alert, int | None]]:
 
 
 def open_by_severity(db: Db) -> dict[str, int]:
-    counts = dict(db.run("SELECT severity, COUNT(*) FROM alerts WHERE due IS NOT NULL GROUP BY severity"))
+    query = "SELECT severity, COUNT(*) FROM alerts WHERE due IS NOT NULL GROUP BY severity"
+    counts: dict[int, int] = dict(db.run(query))
     return {name: counts.get(rank, 0) for rank, name in enumerate(SEVERITIES)}

@@ -30,7 +30,9 @@ def publish(db: Db, rules: Iterable[Rule]) -> None:
 
 def next_due(db: Db) -> int | None:
     """When the next wait, silence or period ends."""
-    tables = (f"SELECT MIN(due) AS due FROM {table} WHERE due IS NOT NULL" for table in ("waiting", "known_groups", "alerts"))
+    tables = (
+        f"SELECT MIN(due) AS due FROM {table} WHERE due IS NOT NULL" for table in ("waiting", "known_groups", "alerts")
+    )
     due: int | None = db.value(f"SELECT MIN(due) FROM ({' UNION ALL '.join(tables)}) AS timers")
     return due
 
@@ -49,7 +51,9 @@ class Engine:
 
     def detect(self, db: Db, matches: list[Match], now: int) -> Outcome:
         """Take in new matches, and then whatever has fallen due by `now`."""
-        hits = [(terms, hit) for terms, found in self._by_rule(db, matches) for hit in self._hits(db, terms, found, now)]
+        hits = [
+            (terms, hit) for terms, found in self._by_rule(db, matches) for hit in self._hits(db, terms, found, now)
+        ]
         outcome = Outcome()
         if (due := next_due(db)) is not None and due <= now:
             for terms, waited in self._by_rule(db, marks.release_due(db, now, STEP)):

@@ -77,7 +77,9 @@ def expire(db: Db, now: int, limit: int) -> bool:
     """True if more may have expired."""
     marks = db.run(f"DELETE FROM marks WHERE {_some('marks', 'expires < ?')} RETURNING series, time", now, limit)
     db.run_many("DELETE FROM tallies WHERE series = ? AND start <= ?", marks)
-    held = db.run(f"DELETE FROM waiting WHERE {_some('waiting', 'expires < ? AND due IS NULL')} RETURNING 1", now, limit)
+    held = db.run(
+        f"DELETE FROM waiting WHERE {_some('waiting', 'expires < ? AND due IS NULL')} RETURNING 1", now, limit
+    )
     return limit in (len(marks), len(held))
 
 

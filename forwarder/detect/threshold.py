@@ -61,7 +61,7 @@ def reached(db: Db, terms: Terms, matches: list[Match], now: int) -> list[Match]
     groups = defaultdict(list)
     for match in sorted(matches, key=lambda match: (match.time, match.number)):
         groups[key_of(match.key, terms.distinct, terms.sum)].append(match)
-    saved = dict(db.run_in("SELECT series, data FROM tallies WHERE series IN", groups))
+    saved: dict[str, bytes] = dict(db.run_in("SELECT series, data FROM tallies WHERE series IN", groups))
     hits: list[Match] = []
     new_marks, held = [], []
     for series, group in groups.items():

@@ -72,7 +72,9 @@ class Agent(Section):
     def name_in_body(self, body: object) -> str | None:
         if not isinstance(body, str) or len(body) > 200:
             return None
-        patterns = (name for constant, name in self._constants.items() if "*" in constant and fnmatchcase(body, constant))
+        patterns = (
+            name for constant, name in self._constants.items() if "*" in constant and fnmatchcase(body, constant)
+        )
         return self._constants.get(body) or next(patterns, None)
 
     @cached_property
@@ -108,8 +110,8 @@ class Catalog:
         return self.other.content_keys | agent.content_keys | agent.attributes | own
 
     def attribute_keys(self) -> set[str]:
-        listed = (part for agent in self.agents.values() for part in (agent, *agent.events.values()))
-        return {key for part in listed for key in part.attributes}
+        shared = {key for agent in self.agents.values() for key in agent.attributes}
+        return shared.union(*(event.attributes for agent in self.agents.values() for event in agent.events.values()))
 
 
 def _read(path: Path) -> list[Agent]:

@@ -91,7 +91,7 @@ def _listed(holder: dict[str, Any], discarded: bool, depth: int) -> Iterator[tup
 def _flatten(envelope: Any) -> dict[str, Any]:
     if not isinstance(envelope, dict):
         return {"llm.malformed": "not a map", "llm.raw": envelope}
-    fields = {}
+    fields: dict[str, Any] = {}
     for key, value in _own_values(envelope).items():
         if key in _GROUPS and isinstance(value, dict):
             fields |= {f"llm.{key}.{name}": item for name, item in value.items()}

@@ -77,7 +77,9 @@ class Namer:
                     _mask_metric(more["metric"], found)
 
             identity = attributes[plan.id_key] if plan.id_key else None
-            event["id"] = identity if identity and type(identity) is str else _identify(event, origin, time, receipt, found)
+            event["id"] = (
+                identity if identity and type(identity) is str else _identify(event, origin, time, receipt, found)
+            )
             event["time"] = iso_from_nanos(time) if time else _time_instead(event, receipt)
             for common, key, find in plan.copied:
                 value = attributes[key]
@@ -113,7 +115,7 @@ class Namer:
         for common, find in plan.per_origin:
             if (value := find({"resource": resource})) is not None:
                 event[common] = value
-        event |= dict.fromkeys(common for common, *_ in (*plan.copied, *plan.derived))
+        event |= dict.fromkeys([step[0] for step in plan.copied] + [step[0] for step in plan.derived])
         if 0 < severity <= len(SEVERITY_NAMES):
             event["severity"] = SEVERITY_NAMES[severity - 1]
         if severity:

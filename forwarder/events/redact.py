@@ -30,7 +30,7 @@ _SECRETS = [
     ("gitlab_token", rf"{_START}(glpat-[\w-]{{20,}})"),
     ("slack_token", rf"{_START}(xox[a-z]-[A-Za-z0-9-]{{10,}}|xapp-\d-[A-Za-z0-9-]{{10,}})"),
     ("slack_token", r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})"),
-    ("model_key", rf"(?:^|[^\w-]|\\[nrt])(sk-(?:ant|proj|or|svcacct|admin)-[\w-]{{16,}}|sk-[A-Za-z0-9]{{20,}})"),
+    ("model_key", r"(?:^|[^\w-]|\\[nrt])(sk-(?:ant|proj|or|svcacct|admin)-[\w-]{16,}|sk-[A-Za-z0-9]{20,})"),
     ("model_key", rf"{_START}((?:xai-|gsk_|hf_|pplx-)[A-Za-z0-9]{{30,}}|key_[0-9a-f]{{64}})"),
     ("service_key", rf"{_START}([sr]k_(?:live|test)_[A-Za-z0-9]{{16,}}|npm_[A-Za-z0-9]{{36}}|pypi-Ag[\w-]{{50,}})"),
     ("jwt", rf"{_START}(eyJ[\w-]{{8,}}\.[\w-]{{8,}}\.[\w-]*)"),
@@ -100,7 +100,9 @@ def _is_count(value: Any) -> bool:
 def _is_harmless(key: str, value: Any) -> bool:
     if value is None or value == "" or isinstance(value, bool):
         return True
-    return str(value).startswith("[masked:") or value in ("true", "false") or ("token" in key.lower() and _is_count(value))
+    return (
+        str(value).startswith("[masked:") or value in ("true", "false") or ("token" in key.lower() and _is_count(value))
+    )
 
 
 def _label(kind: str, found: set[str]) -> str:

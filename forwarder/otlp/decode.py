@@ -105,7 +105,9 @@ def _split_json(body: bytes, signal: Signal) -> Iterator[tuple[list[Origin], lis
     for group in from_json.items(from_json.member(request, f"resource{signal.title()}", f"resource_{signal}")):
         resource = from_json.plain(Resource.DESCRIPTOR, from_json.member(group, "resource"))
         for scope in from_json.items(from_json.member(group, f"scope{signal.title()}", f"scope_{signal}")):
-            origin = Origin(resource, from_json.plain(InstrumentationScope.DESCRIPTOR, from_json.member(scope, "scope")))
+            origin = Origin(
+                resource, from_json.plain(InstrumentationScope.DESCRIPTOR, from_json.member(scope, "scope"))
+            )
             found = from_json.items(from_json.member(scope, *item_names))
             origins += repeat(origin, len(found))
             items += found
@@ -139,7 +141,9 @@ def _read_logs(origins: list[Origin], items: list[Any], plain: Any) -> list[Reco
         log = plain(LogRecord.DESCRIPTOR, item)
         time, name, severity = log.get("time_unix_nano", 0), log.get("event_name", ""), log.get("severity_number", 0)
         attributes = log.get("attributes", {})
-        records.append((origin, time, name, severity, tuple(attributes), attributes, log.get("body"), _rare_fields(log)))
+        records.append(
+            (origin, time, name, severity, tuple(attributes), attributes, log.get("body"), _rare_fields(log))
+        )
     return records
 
 
@@ -168,7 +172,8 @@ def _read_metrics(origins: list[Origin], items: list[Any], plain: Any) -> list[R
         check_shared(metric)
         for point in points:
             time, attributes = point.pop("time_unix_nano", 0), point.pop("attributes", {})
-            fields = {"value": point.pop(number) for number in ("as_int", "as_double") if number in point}
+            value = point.pop("as_double", point.pop("as_int", None))
+            fields = {} if value is None else {"value": value}
             fields["metric"] = {"type": kind, **metric, **data, **point}
             records.append((origin, time, name, 0, tuple(attributes), attributes, None, fields))
     return records

@@ -70,7 +70,9 @@ class Watcher:
         if self.role == "match":
             match.key = key_of(self.rule.id, [(key, _identity(get(event))) for key, get in self._group])
             match.group = {key: _brief(shown(get, event)) for key, get in self._shown_group}
-            match.values = {key: as_text(_brief(v)) for key, get in self._message if (v := shown(get, event)) is not None}
+            match.values = {
+                key: as_text(_brief(v)) for key, get in self._message if (v := shown(get, event)) is not None
+            }
             match.user, match.conversation = _brief(event.get("user")), _brief(event.get("conversation"))
             if self.rule.threshold:
                 self._weigh(match, event, self.rule.threshold.distinct, self.rule.threshold.sum)
@@ -122,7 +124,9 @@ class _Candidates:
 
 
 class Matcher:
-    def __init__(self, rules: Iterable[Rule], on_error: Callable[[Rule, Exception], None], *, live: bool = True) -> None:
+    def __init__(
+        self, rules: Iterable[Rule], on_error: Callable[[Rule, Exception], None], *, live: bool = True
+    ) -> None:
         """When `live`, silence is timed on the receiver's clock, so one sign of life a second is enough."""
         self._watchers = [watcher for rule in rules if rule.enabled for watcher in watchers(rule)]
         conditions = [part for watcher in self._watchers for part in (watcher.condition, watcher.exception)]

@@ -91,7 +91,7 @@ class FirstSeen(Section):
 class Test(Section):
     name: str
     events: list[dict[str, Any]]
-    """Each has `event`, its attributes, and optionally `at`, `repeat`, `every`, `body`, `value`, `id` and `resource`."""
+    """Each has `event`, attributes, and optionally `at`, `repeat`, `every`, `body`, `value`, `id` and `resource`."""
     until: Duration | None = None
     """Let the clock run to this time."""
     alerts: int = Field(ge=0)

@@ -16,7 +16,12 @@ def add(db: Db, counts: Mapping[str, int], now: int) -> None:
         "INSERT INTO counters VALUES (?, ?, ?)"
         " ON CONFLICT (minute, name) DO UPDATE SET count = counters.count + excluded.count",
         # In one order everywhere, or two replicas could deadlock.
-        [(name, minute, count) for name, count in sorted(counts.items()) if count for minute in (_ALL_TIME, now // MINUTE)],
+        [
+            (name, minute, count)
+            for name, count in sorted(counts.items())
+            if count
+            for minute in (_ALL_TIME, now // MINUTE)
+        ],
     )
 
 

@@ -125,7 +125,7 @@ class KnownIds:
         self._catch_up(db, head)
         today, runs = now // DAY, _runs(db)
         if today != self._filter_day:  # A Bloom filter cannot forget, so it is rebuilt without the expired ids.
-            self._filter.next_slice, self._filter_day = 0  # When it was last rebuilt., today
+            self._filter.next_slice, self._filter_day = 0, today
         if self._filter.next_slice < _SLICES:
             self._build_filter(db, runs)
         elif db.value("SELECT day < ? FROM id_batches ORDER BY serial LIMIT 1", today):
@@ -219,7 +219,7 @@ def _seal(db: Db, head: Head) -> None:
 
 
 def _begin_merge(db: Db, head: Head, runs: list[Run], today: int) -> bool:
-    """Merge today's runs once enough are of a size, and each past day's into one. Days never mix, so that they expire."""
+    """Merge today's runs once enough are of a size, and each past day's into one. Days expire, so they never mix."""
     groups = defaultdict(list)
     for run in runs:
         if run.seal != head.seals:  # Other replicas may not have read the newest yet.

@@ -145,7 +145,9 @@ def take_matches(db: Db, about: int) -> list[Match]:
         through, taken = first, taken + count
         if taken >= about:
             break
-    for first, data in sorted(db.run("DELETE FROM matches WHERE first <= ? RETURNING first, data", through) if taken else ()):
+    for first, data in sorted(
+        db.run("DELETE FROM matches WHERE first <= ? RETURNING first, data", through) if taken else ()
+    ):
         try:
             batches = orjson.loads(_codec.decompress(data))
         except zstandard.ZstdError:
@@ -201,9 +203,11 @@ def of_conversation(db: Db, conversation: str, since: int, until: int) -> list[i
 
 
 def prune(db: Db, *, received_before: int = 0, free: int = 0) -> bool:
-    """Delete the oldest delivered blocks: those from before a time, and `free` bytes at least. True if more may be due."""
+    """Delete the oldest delivered blocks: those from before a time, and `free` bytes at least. True if more are due."""
     delivered = db.value("SELECT COALESCE(MIN(position), ?) FROM readers", 2**62)
-    oldest = db.run("SELECT last, received, bytes_before FROM blocks WHERE last <= ? ORDER BY last LIMIT 200", delivered)
+    oldest = db.run(
+        "SELECT last, received, bytes_before FROM blocks WHERE last <= ? ORDER BY last LIMIT 200", delivered
+    )
     due = list(takewhile(lambda row: row[1] < received_before or row[2] - oldest[0][2] < free, oldest))
     if due:
         db.run("DELETE FROM blocks WHERE last <= ?", due[-1][0])

@@ -55,7 +55,9 @@ class PostgresStore(Store):
         try:
             given = conninfo_to_dict(url)
         except psycopg.Error:  # Its message would quote the password.
-            raise UsageError("`store` is not a PostgreSQL URL. Write postgresql://USER:PASSWORD@HOST/DATABASE.") from None
+            raise UsageError(
+                "`store` is not a PostgreSQL URL. Write postgresql://USER:PASSWORD@HOST/DATABASE."
+            ) from None
         self._settings: dict[str, object] = {**_CONNECTION_DEFAULTS, **given}
         self.name = f"postgresql://{given.get('host', '')}:{given.get('port', 5432)}/{given.get('dbname', '')}"
         self._idle: list[_Connection] = []
@@ -107,7 +109,9 @@ class PostgresStore(Store):
                 ROW_BYTES,
             )
             self._small_tables = (time.monotonic(), int(rest))
-        log = db.value("SELECT bytes - COALESCE((SELECT bytes_before FROM blocks ORDER BY last LIMIT 1), bytes) FROM head")
+        log = db.value(
+            "SELECT bytes - COALESCE((SELECT bytes_before FROM blocks ORDER BY last LIMIT 1), bytes) FROM head"
+        )
         return int(log + rest)
 
     def try_lock(self, name: str) -> bool:

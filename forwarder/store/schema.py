@@ -55,7 +55,8 @@ STEPS = [
     CREATE TABLE silences (id {serial}, rule TEXT, fields BYTEA NOT NULL, created BIGINT NOT NULL,
         ends BIGINT NOT NULL, reason TEXT NOT NULL);
 
-    CREATE TABLE counters (name TEXT NOT NULL, minute BIGINT NOT NULL, count BIGINT NOT NULL, PRIMARY KEY (minute, name))
+    CREATE TABLE counters (name TEXT NOT NULL, minute BIGINT NOT NULL, count BIGINT NOT NULL,
+        PRIMARY KEY (minute, name))
     """
 ]
 

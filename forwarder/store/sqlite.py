@@ -53,9 +53,13 @@ class SqliteStore(Store):
                 self._writer = opened.enter_context(closing(_Connection(self._path)))
                 self._prepare(check=serving)
             except BlockingIOError:
-                raise UsageError(f"Another `forwarder serve` is using {folder}. Stop it, or set another `store`.") from None
+                raise UsageError(
+                    f"Another `forwarder serve` is using {folder}. Stop it, or set another `store`."
+                ) from None
             except (OSError, sqlite3.OperationalError, StoreError) as error:
-                raise UsageError(f"The store at {folder} cannot be opened: {error}. Check its permissions and disk.") from None
+                raise UsageError(
+                    f"The store at {folder} cannot be opened: {error}. Check its permissions and disk."
+                ) from None
             except sqlite3.DatabaseError as error:
                 remedy = "Restore a backup, or move the folder aside to start afresh. Nothing was deleted."
                 raise UsageError(f"The store at {folder} is damaged ({error}). {remedy}") from None
@@ -109,7 +113,9 @@ class SqliteStore(Store):
     def capacity(self, db: Db, max_size: int) -> int:
         disk = os.statvfs(self.name)
         room = disk.f_bavail * disk.f_frsize - min(DISK_RESERVE, disk.f_blocks * disk.f_frsize // 3)
-        return max_size if room >= max_size else max(min(max_size, int(db.value("PRAGMA page_count")) * _PAGE + room), 1)
+        return (
+            max_size if room >= max_size else max(min(max_size, int(db.value("PRAGMA page_count")) * _PAGE + room), 1)
+        )
 
     def close(self) -> None:
         with self._lock:
