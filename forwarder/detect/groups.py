@@ -45,10 +45,12 @@ def fallen_silent(db: Db, rules: dict[str, Terms], now: int, limit: int) -> list
     """The last match of each group whose silence has just become too long."""
     some = "SELECT key FROM known_groups WHERE due <= ? LIMIT ?"
     rows = db.run(f"UPDATE known_groups SET due = NULL WHERE key IN ({some}) RETURNING rule, latest", now, limit)
+    silent = [(rules[rule], Match(**orjson.loads(latest))) for rule, latest in rows if rule in rules]
+    # A group from before an edit of `group_by` is not silent: it goes by another key now.
     return [
-        replace(Match(**orjson.loads(latest)), rule=rules[rule].version)
-        for rule, latest in rows
-        if rule in rules and rules[rule].silent_for
+        replace(match, rule=terms.version)
+        for terms, match in silent
+        if terms.silent_for and set(terms.group_by) == set(match.group)
     ]
 
 

@@ -13,7 +13,7 @@ from forwarder.rules.match import Match
 from forwarder.store import Db
 from forwarder.units import DAY
 
-LATENESS = 14 * DAY  # How long after its own time an event can still arrive.
+LATENESS = 15 * DAY  # An event can arrive 14 days late. One more allows for senders' clocks, and for restarts.
 Place = tuple[int, int]  # (event time, event number)
 
 

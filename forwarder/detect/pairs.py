@@ -7,6 +7,7 @@ from forwarder.detect.marks import LATENESS, Mark
 from forwarder.rules.match import Match
 from forwarder.rules.model import Terms
 from forwarder.store import Db
+from forwarder.text import printable
 
 
 def after(db: Db, terms: Terms, matches: list[Match], partners: list[Match], now: int) -> list[Match]:
@@ -43,7 +44,8 @@ def unless(db: Db, terms: Terms, matches: list[Match], partners: list[Match], no
 
 def _remember(db: Db, stage: str, partners: list[Match], expires: int) -> list[tuple[str, Match]]:
     paired = [(partner.pairs[stage], partner) for partner in partners if stage in partner.pairs]
-    marks.add(db, ((series, Mark(one.time, one.number, one.event_id, 0)) for series, one in paired), expires)
+    # A sender chooses the id, and PostgreSQL refuses text with a NUL in it.
+    marks.add(db, ((series, Mark(one.time, one.number, printable(one.event_id), 0)) for series, one in paired), expires)
     return paired
 
 

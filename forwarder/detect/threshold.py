@@ -4,7 +4,8 @@ A full window can always be slid back until it ends on a match. So we sweep the 
 and over any later ones that they came late for, and release whatever waits inside each window that is full.
 
 The tally of the window where the sweep stopped is saved, and the next sweep goes on from there. So an event costs
-the same in a window of ten as in one of a million, plus a step for each event that it arrived behind.
+the same in a window of ten as in one of a million. A late one also costs a step for each event that it arrived
+behind, but only until those fill a window without it.
 """
 
 from collections import defaultdict, deque
@@ -66,7 +67,7 @@ def reached(db: Db, terms: Terms, matches: list[Match], now: int) -> list[Match]
     new_marks, held = [], []
     for series, group in groups.items():
         fresh = [Mark(match.time, match.number, match.item, match.weight) for match in group]
-        spans = _sweep_series(db, series, terms, fresh, saved.get(series))
+        spans = _sweep_series(db, series, terms, deque(fresh), saved.get(series))
         for span in spans:
             hits += [_hit(match, span) for match in marks.release(db, series, span.since, span.until)]
         for match in group:
@@ -77,8 +78,9 @@ def reached(db: Db, terms: Terms, matches: list[Match], now: int) -> list[Match]
             else:
                 held.append((series, match))
         new_marks += [(series, mark) for mark in fresh]
-    marks.add(db, new_marks, now + LATENESS + terms.window)
-    marks.hold(db, held, now + LATENESS + terms.window)
+    expires = now + LATENESS + terms.wait + terms.window  # A late match may yet have to wait for an `unless` partner.
+    marks.add(db, new_marks, expires)
+    marks.hold(db, held, expires)
     return hits
 
 
@@ -90,34 +92,32 @@ def _hit(match: Match, span: _Span) -> Match:
     return replace(match, values=match.values | {"total": f"{span.level / UNIT:.6f}".rstrip("0").rstrip(".")})
 
 
-def _sweep_series(db: Db, series: str, terms: Terms, fresh: list[Mark], saved: bytes | None) -> deque[_Span]:
-    tally = None
+def _sweep_series(db: Db, series: str, terms: Terms, fresh: deque[Mark], saved: bytes | None) -> deque[_Span]:
+    """Sweep each stretch of fresh marks by itself, so that what lies between two of them is never read."""
+    old = new = None
     if saved:
         fields = orjson.loads(saved)
-        tally = Tally(**fields | {"start": tuple(fields["start"]), "end": tuple(fields["end"])})
+        old = Tally(**fields | {"start": tuple(fields["start"]), "end": tuple(fields["end"])})
     spans: deque[_Span] = deque()
-    for cluster in _clusters(fresh, terms.window):
-        tally = _move_to(db, series, terms, tally, cluster[0])
-        for end, level in _sweep(db, series, terms, tally, cluster):
+    while fresh:
+        first = fresh[0]
+        tally = _move_to(db, series, terms, old, first)
+        for end, level in _sweep(db, series, terms, tally, fresh):
             if spans and end - terms.window <= spans[-1].until:
                 spans[-1].until = end
             else:
                 spans.append(_Span(end - terms.window, end, level))
-    if tally and tally.size >= WORTH_SAVING:
+        # The saved tally outlives a stray timestamp, unless that lies inside it.
+        if old and (old is tally or (first[:2] < old.end and old.start < tally.end)):
+            old = None
+        if tally.size >= WORTH_SAVING:
+            new = tally
+    if new:
         query = "INSERT INTO tallies VALUES (?, ?, ?) ON CONFLICT (series) DO UPDATE SET start = ?, data = ?"
-        db.run(query, series, *2 * (tally.start[0], to_json(tally)))
-    elif saved:
+        db.run(query, series, *2 * (new.start[0], to_json(new)))
+    elif saved and not old:
         db.run("DELETE FROM tallies WHERE series = ?", series)
     return spans
-
-
-def _clusters(fresh: list[Mark], window: int) -> Iterator[list[Mark]]:
-    """Stretches so far apart that no sweep of one touches another, so that what lies between is never read."""
-    first = 0
-    for index in range(1, len(fresh) + 1):
-        if index == len(fresh) or fresh[index].time - fresh[index - 1].time > 2 * window:
-            yield fresh[first:index]
-            first = index
 
 
 def _move_to(db: Db, series: str, terms: Terms, tally: Tally | None, first: Mark) -> Tally:
@@ -136,12 +136,15 @@ def _move_to(db: Db, series: str, terms: Terms, tally: Tally | None, first: Mark
     return tally
 
 
-def _sweep(db: Db, series: str, terms: Terms, tally: Tally, fresh: list[Mark]) -> Iterator[tuple[int, int]]:
-    """The end time and level of each full window that may have one of the `fresh` marks in it."""
+def _sweep(db: Db, series: str, terms: Terms, tally: Tally, fresh: deque[Mark]) -> Iterator[tuple[int, int]]:
+    """The end time and level of each full window, from the first `fresh` mark until none is left in the tally.
+
+    The marks that it passes are taken out of `fresh`.
+    """
     full = _full(terms)
     counted = marks.scan(db, series, tally.start, tally.end) if tally.size else iter(())
     entered: deque[Mark] = deque()
-    oldest = next(counted, None)
+    oldest, last_fresh = next(counted, None), None
 
     def drop_oldest(mark: Mark) -> Mark:
         tally.change(mark, -1)
@@ -149,7 +152,11 @@ def _sweep(db: Db, series: str, terms: Terms, tally: Tally, fresh: list[Mark]) -
         tally.start = following[:2]
         return following
 
-    for mark in merge(marks.scan(db, series, tally.end, (fresh[-1].time + terms.window + 1, 0)), fresh):
+    for mark in merge(marks.scan(db, series, tally.end, (fresh[-1].time + terms.window + 1, 0)), list(fresh)):
+        if last_fresh and mark.time > last_fresh.time + terms.window:
+            return
+        if fresh and mark is fresh[0]:
+            last_fresh = fresh.popleft()
         tally.change(mark, +1)
         tally.end = (mark.time, mark.number + 1)
         if oldest is None:
@@ -158,7 +165,10 @@ def _sweep(db: Db, series: str, terms: Terms, tally: Tally, fresh: list[Mark]) -
             entered.append(mark)
         while oldest.time < mark.time - terms.window:
             oldest = drop_oldest(oldest)
-        if tally.level >= full:
+        if last_fresh and tally.level >= full:
             yield mark.time, tally.level
-            while tally.level_without(oldest) >= full:  # More than enough would only make the tally grow.
-                oldest = drop_oldest(oldest)
+        while tally.level_without(oldest) >= full:  # More than enough would only make the tally grow.
+            oldest = drop_oldest(oldest)
+        if last_fresh and last_fresh < oldest:  # Later windows were full already.
+            tally.size = 0  # Not worth saving: to go on from here would be to read all that we just spared.
+            return
