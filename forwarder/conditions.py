@@ -28,6 +28,7 @@ class Entry:
     spec: Any
     get: Getter
     holds: Predicate
+    exact_values: tuple[str, ...]
 
     def settle(self, shape: Shape) -> bool | None:
         """Whether it holds for every event of this shape, for none, or (None) depends on the event."""
@@ -85,7 +86,7 @@ def compile_condition(spec: Any, lists: Lists) -> Condition:
 
 def _entry(position: int, key: str, spec: Any, lists: Lists) -> Entry:
     try:
-        return Entry(key, spec, getter(key), operators.compile_value(spec, lists))
+        return Entry(key, spec, getter(key), operators.compile_value(spec, lists), operators.exact_values(spec, lists))
     except ValueError as error:
         raise MistakeAt([position, key, *getattr(error, "location", ())], str(error)) from None
 

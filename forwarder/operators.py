@@ -8,7 +8,7 @@ import re2
 
 from forwarder.fields import as_number
 from forwarder.text import as_text, suggest
-from forwarder.yamlfile import MistakeAt
+from forwarder.yamlfile import MistakeAt, as_list
 
 Predicate = Callable[[Any], bool]
 Lists = Mapping[str, list[Any]]
@@ -29,6 +29,17 @@ def compile_value(spec: Any, lists: Lists, fold: bool = False) -> Predicate:
     if not parts:
         raise ValueError("this tests nothing. Give a value, or an operator such as `contains`")
     return parts[0] if len(parts) == 1 else lambda value: all(part(value) for part in parts)
+
+
+def exact_values(spec: Any, lists: Lists) -> tuple[str, ...]:
+    """The values that a valid `spec` compares with letter for letter, whether to want them or to rule them out."""
+    if not isinstance(spec, dict):
+        return tuple(map(as_text, as_list(spec)))
+    if _flag(spec.get("ignore_case", False)):
+        return ()
+    listed = spec.get("in", [])
+    parts = [listed if isinstance(listed, list) else lists[str(listed)], spec.get("not", [])]
+    return tuple(value for part in parts for value in exact_values(part, lists))
 
 
 def _operator(name: str, operand: Any, lists: Lists, fold: bool) -> Predicate:
@@ -85,7 +96,8 @@ def _equals(operands: list[Any], fold: bool) -> Predicate:
             if (value.casefold() if fold else value) in texts:
                 return True
             return (wants_number and as_number(value) in numbers) or (bool(flags) and value.lower() in flags)
-        return as_text(value) in texts if isinstance(value, bool) else as_number(value) in numbers
+        # An id of 19 digits is text in a file, and too long to compare as a float.
+        return (isinstance(value, int) and as_text(value) in texts) or as_number(value) in numbers
 
     return test
 
@@ -125,7 +137,10 @@ def pattern_set(patterns: list[str], fold: bool = False) -> Any:
             reason = error.args[0].decode(errors="replace")
             raise ValueError(f"not an RE2 pattern: {reason}. RE2 has no look-around or back-references") from None
         compiled.Add(pattern)
-    compiled.Compile()
+    try:
+        compiled.Compile()
+    except re2.error:
+        raise ValueError("this is too large for RE2. Use smaller repeat counts, or fewer patterns") from None
     return compiled
 
 

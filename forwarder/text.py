@@ -32,5 +32,6 @@ def printable(text: str) -> str:
 
 def suggest(word: object, known: Iterable[str]) -> str:
     """A sentence that names the nearest known word, or nothing."""
-    nearest = get_close_matches(str(word).lower(), list(known), n=1)
-    return f" Did you mean `{nearest[0]}`?" if nearest else ""
+    spelling = {name.lower(): name for name in known}
+    nearest = get_close_matches(str(word).lower(), spelling, n=1)
+    return f" Did you mean `{spelling[nearest[0]]}`?" if nearest else ""

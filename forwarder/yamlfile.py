@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from glob import glob
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -45,7 +46,7 @@ class Section(BaseModel):
         for key in data:
             if key not in known:
                 hint = suggest(key, known) or f" The keys here are {', '.join(known)}."
-                raise MistakeAt([key], f"unknown key.{hint}")
+                raise MistakeAt([key], f"unknown key.{' Put a space after the colon.' if ':' in key else hint}")
         return {key: value for key, value in data.items() if value is not None}
 
 
@@ -76,7 +77,7 @@ class Document:
                 for key, value in node.value:
                     if key.value == part:
                         node, line = value, key.start_mark.line
-                        keys.append(key.value)
+                        keys.append(_without_value(key.value))
         return f"{self.path}:{line + 1}: " + (f"{'.'.join(keys)}: " if keys else "")
 
     def part(self, *keys: str) -> "Document":
@@ -109,6 +110,11 @@ class Document:
         return self.place(location) + message + ("" if message.endswith((".", "?")) else ".")
 
 
+def _without_value(key: str) -> str:
+    """For want of a space, `token:s3cret` is all one key."""
+    return key if key.startswith("$") else re.sub(":.+", ":…", key)
+
+
 def read(path: Path) -> list[Document]:
     """The documents in a file, less the empty ones. Each item of a top-level list is a document of its own."""
     try:
@@ -132,8 +138,8 @@ def find(path: Path) -> list[Path]:
     """A file itself, or the YAML files under a folder. Hidden ones are skipped, such as a ConfigMap's `..data`."""
     if not path.is_dir():
         return [path]
-    found = [file for file in path.rglob("*") if file.suffix.lower() in (".yaml", ".yml")]
-    return sorted(file for file in found if not any(part.startswith(".") for part in file.relative_to(path).parts))
+    names = glob("**", root_dir=path, recursive=True)  # noqa: PTH207 - `rglob` skips folders that are links
+    return sorted(path / name for name in names if name.lower().endswith((".yaml", ".yml")))
 
 
 def _syntax_error(path: Path, source: bytes, error: yaml.MarkedYAMLError) -> str:
@@ -151,6 +157,8 @@ def _syntax_error(path: Path, source: bytes, error: yaml.MarkedYAMLError) -> str
 
 
 def _construct(node: yaml.Node, path: Path, built: dict[int, Any]) -> Any:
+    if not node.tag.startswith("tag:yaml.org,"):  # `!env TOKEN` must not pass for the text TOKEN.
+        raise UsageError(f"{path}:{node.start_mark.line + 1}: tags are not read. Quote text that starts with `!`.")
     if isinstance(node, yaml.ScalarNode):
         return node.value if node.style else _plain_scalar(node.value)
     if id(node) not in built:  # An alias is built once, however often it is used.
@@ -168,9 +176,14 @@ def _construct_mapping(node: yaml.Node, path: Path, built: dict[int, Any]) -> di
         if not isinstance(key, yaml.ScalarNode):
             raise UsageError(f"{place} a key must be text. Put quotes around it.")
         if key.value in mapping:
-            raise UsageError(f"{place} `{key.value}` is repeated. Remove one, or put `---` between two rules.")
+            remedy = "Put `---` between two rules" if key.value == "id" else "Remove one, or merge the two"
+            raise UsageError(f"{place} `{_without_value(key.value)}` is repeated. {remedy}.")
         mapping[key.value] = _construct(value, path, built)
-    return mapping.pop("<<") | mapping if isinstance(mapping.get("<<"), dict) else mapping
+    for merged in as_list(mapping.pop("<<", [])):
+        if not isinstance(merged, dict):
+            raise UsageError(f"{path}:{node.start_mark.line + 1}: `<<` takes a mapping, as in `<<: *name`.")
+        mapping = merged | mapping
+    return mapping
 
 
 def _plain_scalar(text: str) -> object:

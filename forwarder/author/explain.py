@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from forwarder.conditions import Condition, Entry
 from forwarder.events.content import shown
-from forwarder.fields import Event, to_json
+from forwarder.fields import OWN, Event, to_json
+from forwarder.pipeline import shape_of
+from forwarder.rules.match import visible
 from forwarder.rules.model import Rule
 from forwarder.text import as_text, clip, printable
 from forwarder.units import format_duration, plural
@@ -31,12 +33,21 @@ def _holds(condition: Condition, event: Event) -> bool:
 
 def concerns(rule: Rule, event: Event) -> bool:
     """Whether the rule is about this kind of event: it has the right name or, if none is asked for, a field."""
-    selecting = (condition for title, condition in rule.conditions().items() if title != "except")
+    selecting = [condition for title, condition in rule.conditions().items() if title != "except"]
+    if event["event"].startswith(OWN):
+        return any(visible(condition, shape_of(event)).alternatives for condition in selecting)
     for entries in (entries for condition in selecting for entries in condition.alternatives):
         names = [entry.holds(event["event"]) for entry in entries if entry.key == "event"]
-        if all(names) if names else not entries or any(entry.get(event) is not None for entry in entries):
+        if all(names) if names else not entries or any(_has(event, entry) for entry in entries):
             return True
     return False
+
+
+def _has(event: Event, entry: Entry) -> bool:
+    try:
+        return entry.get(event) is not None
+    except Exception:
+        return True  # The explanation names the error.
 
 
 def after_matching(rule: Rule, matches: int, hits: int) -> str:

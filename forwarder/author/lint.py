@@ -6,15 +6,18 @@ from typing import Any
 
 from forwarder.conditions import Condition, Entry
 from forwarder.events.catalog import Catalog, Kind
+from forwarder.events.name import SEVERITY_NAMES
 from forwarder.events.plan import Layout, make_plan
 from forwarder.fields import COMMON, GIVEN, is_path
 from forwarder.rules.load import RuleFile
 from forwarder.rules.model import PLACEHOLDER, Rule
-from forwarder.text import as_text, suggest
-from forwarder.yamlfile import Location, as_list
+from forwarder.text import suggest
+from forwarder.yamlfile import Location
 
 Warning = tuple[Location, str]
 Fields = dict[str, list[Kind]]  # Each key that some events have, and its kinds among them.
+_SEVERITY = {"severity": SEVERITY_NAMES}
+_PATH_ROOT = re.compile(r"\$\.(\w+)")
 _SPLIT_KEY = re.compile(r"\$\.(attributes|resource)\.([\w-]+(?:\.[\w-]+)+)")
 
 
@@ -28,11 +31,11 @@ class Linter:
                 service = next(iter(agent.recognise.services), "")
                 plan = make_plan(catalog, Layout(service, "", (), event.metric, name, "", tuple(kinds)))
                 common = {key: list(COMMON[key].values) or "name" for key in plan.shape.fields & COMMON.keys()}
-                self._events[name] = _merged([self._events.get(name, {}), _listed(kinds | common)])
+                self._events[name] = _merged([self._events.get(name, {}), _listed(kinds | common | _SEVERITY)])
         self._anywhere = _merged(list(self._events.values()))
 
     def warnings(self, file: RuleFile) -> list[str]:
-        return list(dict.fromkeys(file.document.place(where) + text for where, text in self._rule(file.rule)))
+        return list(dict.fromkeys(file.place(where) + text for where, text in self._rule(file.rule)))
 
     def _rule(self, rule: Rule) -> Iterator[Warning]:
         fields = self._fields_for(rule.match)
@@ -75,6 +78,9 @@ class Linter:
     def _key(self, where: Location, key: str, fields: Fields | None) -> Iterator[Warning]:
         if split := _SPLIT_KEY.match(key):
             yield where, f"this path splits a dotted key, so it finds nothing. Write $.{split[1]}['{split[2]}']."
+        elif (root := _PATH_ROOT.match(key)) and root[1] not in GIVEN | COMMON:
+            hint = suggest(root[1], GIVEN | COMMON) or " An attribute is at $.attributes['NAME']."
+            yield where, f"an event has no `{root[1]}` at its top.{hint}"
         elif fields is not None and not is_path(key) and key not in fields and key not in GIVEN:
             elsewhere = " Other events have it." if key in self._anywhere else ""
             yield where, f"`{key}` is not known on these events.{elsewhere or suggest(key, [*fields, *GIVEN])}"
@@ -83,21 +89,19 @@ class Linter:
         kinds = (fields or {}).get(entry.key, [])
         known = [value for kind in kinds for value in kind] if all(isinstance(kind, list) for kind in kinds) else []
         known = {"event": list(self._events), "agent": self._agents}.get(entry.key, known)
-        for value in _equated(entry.spec) if known else ():
-            if value not in known:
+        if entry.key == "event" and not entry.exact_values and not any(map(entry.holds, known)):
+            yield where, "no known event has such a name."
+        for value in entry.exact_values:
+            if entry.key == "user" and "@" in value and value != value.lower():
+                yield where, f"`{value}` never matches, since emails are in lower case. Write `{value.lower()}`."
+            elif known and value not in known:
                 listing = f" The known ones are {', '.join(dict.fromkeys(known))}." if len(known) < 12 else ""
                 noun = entry.key if entry.key in ("event", "agent") else "value"
                 yield where, f"`{value}` is not a known {noun}.{suggest(value, known) or listing}"
 
 
-def _equated(spec: Any) -> list[str]:
-    if isinstance(spec, dict):
-        return _equated(spec["not"]) if "not" in spec and not spec.get("ignore_case") else []
-    return [as_text(value) for value in as_list(spec)]
-
-
 def _listed(kinds: dict[str, Any]) -> Fields:
-    return {key: [kind] for key, kind in kinds.items()}
+    return {key: [["true", "false"] if kind == "boolean" else kind] for key, kind in kinds.items()}
 
 
 def _merged(parts: list[Fields]) -> Fields:

@@ -26,11 +26,7 @@ def run_test(catalog: Catalog, file: RuleFile, index: int) -> list[str]:
         events: list[Event] = []
         for place, written in enumerate(test.events):
             try:
-                chunks = [
-                    chunk
-                    for step in _steps(written)
-                    for chunk in _send(replay, catalog, step, f"{place}-{len(events)}")
-                ]
+                chunks = [chunk for step in _steps(written) for chunk in _send(replay, catalog, step, f"{place:04}")]
             except ValueError as mistake:
                 raise file.document.error(["tests", index, "events", place], f"{mistake}.") from None
             events += (event for chunk in chunks for event in replay.feed(*chunk))
@@ -46,15 +42,17 @@ def _steps(written: dict[str, Any]) -> list[dict[str, Any]]:
     repeat = step.pop("repeat", 1)
     if not isinstance(repeat, int) or not 0 < repeat <= 10_000:
         raise ValueError("`repeat` must be a number from 1 to 10000")
-    return [
-        {key: value.replace("${n}", str(n + 1)) if isinstance(value, str) else value for key, value in step.items()}
-        | {"at": START + at + n * every, "copy": n}
-        for n in range(repeat)
-    ]
+    return [_numbered(step, n + 1) | {"at": START + at + n * every, "copy": n} for n in range(repeat)]
+
+
+def _numbered(value: Any, n: int) -> Any:
+    if isinstance(value, dict):
+        return {key: _numbered(item, n) for key, item in value.items()}
+    return value.replace("${n}", str(n)) if isinstance(value, str) else value
 
 
 def _send(replay: Replay, catalog: Catalog, step: dict[str, Any], serial: str) -> list[Chunk]:
-    name, time, event_id = step.pop("event", None), step.pop("at"), f"test-{serial}-{step.pop('copy')}"
+    name, time, event_id = step.pop("event", None), step.pop("at"), f"test-{serial}-{step.pop('copy'):04}"
     if not isinstance(name, str):
         raise ValueError("give this event its name, as in `event: cursor.api.error`")
     if name.startswith(OWN):  # These never come over the wire.
@@ -65,7 +63,7 @@ def _send(replay: Replay, catalog: Catalog, step: dict[str, Any], serial: str) -
     agent = catalog.agents.get(str(step.get("agent"))) or catalog.recognise(
         str(resource.get("service.name", "")), "", name, step
     )
-    service = next(iter(agent.recognise.services), step.get("agent", "test")).replace("*", "")
+    service = next(iter(agent.recognise.services), str(step.get("agent", "test"))).replace("*", "")
     step.pop("agent", None)
     event: Event = {
         "event": name,
@@ -77,17 +75,20 @@ def _send(replay: Replay, catalog: Catalog, step: dict[str, Any], serial: str) -
     attributes = {agent.id or CARRIED_ID: as_text(step.pop("id", event_id))}
     if "value" in step or (name in agent.events and agent.events[name].metric):
         event |= {"metric": {"type": "sum", "temporality": "delta"}, "value": as_number(step.pop("value", 1))}
+        if event["value"] is None:
+            raise ValueError("`value` makes this a metric point, so it must be a number")
     else:
         attributes["event.name"], event["body"] = name, step.pop("body", None)
     event["attributes"] = attributes | dict(_on_the_wire(catalog, agent, name, *item) for item in step.items())
     signal = signal_of(event)
-    return list(replay.pipeline.events(encode([event], signal), signal, False, time, sender))
+    return list(replay.pipeline.events(encode([event], signal), signal, False, time, sender and as_text(sender)))
 
 
 def _severity(value: object) -> int:
-    if isinstance(value, int) or str(value).upper() in SEVERITY_NAMES:
-        return value if isinstance(value, int) else SEVERITY_NAMES.index(str(value).upper()) + 1
-    raise ValueError("an event's `severity` is a number, or a name such as INFO, WARN or ERROR")
+    for number, name in enumerate(SEVERITY_NAMES, 1):
+        if str(value).upper() in (name, str(number)):
+            return number
+    raise ValueError("an event's `severity` is a number up to 24, or a name such as INFO, WARN or ERROR")
 
 
 def _on_the_wire(catalog: Catalog, agent: Agent, name: str, key: str, value: Any) -> tuple[str, Any]:
@@ -104,7 +105,7 @@ def _on_the_wire(catalog: Catalog, agent: Agent, name: str, key: str, value: Any
 
 
 def _compare(test: Test, replay: Replay) -> list[str]:
-    raised = list(replay.alerts())
+    raised = sorted(replay.alerts(), key=lambda alert: (alert.opened, alert.first, max(alert.events.values())))
     if len(raised) != test.alerts:
         return [f"expected {plural(test.alerts, 'alert')}, got {len(raised)}"]
     faults = [f"the rule failed on {plural(count, 'event')}" for count in replay.errors.values()]

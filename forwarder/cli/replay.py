@@ -33,7 +33,7 @@ def replay(
         int | None, typer.Option(parser=duration, metavar="24h", help="Read what the store received in this time.")
     ] = None,
     rules: RulesOption = None,
-    rule: Annotated[list[str] | None, typer.Option(metavar="ID", help="Run only this rule.")] = None,
+    rule: Annotated[list[str] | None, typer.Option(metavar="ID", help="Run only this rule, even if disabled.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Say why rules did or did not match.")] = False,
     config: ConfigOption = None,
     output: FormatOption = Format.TEXT,
@@ -50,7 +50,8 @@ def replay(
     settings = load_settings(source, rules or ())
     for unknown in set(rule or ()) - settings.rule_files.keys():
         raise UsageError(f"There is no rule `{unknown}`.{suggest(unknown, settings.rule_files)}")
-    chosen = [found for found in settings.rules if not rule or found.id in rule]
+    named = (settings.rule_files[name].rule.model_copy(update={"enabled": True}) for name in dict.fromkeys(rule or ()))
+    chosen = list(named) or settings.rules
     explained: dict[str, dict[bool, list[str]]] = {found.id: {True: [], False: []} for found in chosen}
 
     console = Console(stderr=True)

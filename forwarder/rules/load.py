@@ -9,7 +9,7 @@ from forwarder import yamlfile
 from forwarder.operators import Lists
 from forwarder.rules.model import Rule
 from forwarder.text import suggest
-from forwarder.yamlfile import Document, UsageError, as_list
+from forwarder.yamlfile import Document, Location, UsageError, as_list
 
 # A wheel carries the pack inside this package; a checkout has it at the top.
 _PACKED = Path(__file__).parent / "builtin"
@@ -22,6 +22,16 @@ class RuleFile:
 
     rule: Rule
     document: Document
+    override: Document | None = None
+
+    def place(self, location: Location) -> str:
+        """In the rule's file, or in the configuration if that is where this part comes from."""
+        key, *rest = location
+        if not self.override or not self.override.data.get(key):
+            return self.document.place(location)
+        if key == "except" and (own := int(rest[0]) - len(as_list(self.override.data[key]))) >= 0:
+            return self.document.place([key, own, *rest[1:]])
+        return self.override.place(location)
 
 
 def read_rules(paths: Iterable[Path], lists: Lists) -> dict[str, RuleFile]:
@@ -56,20 +66,18 @@ def override(rules: dict[str, RuleFile], config: Document, lists: Lists, *, stri
     """The rules as the configuration tunes them. Unless `strict`, an override of an unknown rule is let pass."""
     tuned = dict(rules)
     for rule_id, changes in (config.data.get("overrides") or {}).items():
-        if rule_id in rules:
+        if rule_id in rules and changes:
             written = config.part("overrides", rule_id)
-            merged = replace(written, data=_merge(rules[rule_id].document.data, changes or {}))
-            tuned[rule_id] = replace(rules[rule_id], rule=merged.parse(Rule, {"lists": lists}))
+            merged = replace(written, data=_merge(rules[rule_id].document.data, changes))
+            tuned[rule_id] = replace(rules[rule_id], rule=merged.parse(Rule, {"lists": lists}), override=written)
             if tuned[rule_id].rule.id != rule_id:
                 raise written.error(["id"], "an override cannot change a rule's id. Remove it.")
-        elif strict:
+        elif strict and rule_id not in rules:
             hint = suggest(rule_id, rules) or " Remove this, or add the rule's file to `rules`."
             raise config.error(["overrides", rule_id], f"there is no such rule.{hint}")
     return tuned
 
 
 def _merge(rule: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    merged = {**rule, **changes}
-    if rule.get("except") and changes.get("except"):
-        merged["except"] = [*as_list(changes["except"]), *as_list(rule["except"])]
-    return merged
+    exceptions = [*as_list(changes.get("except") or []), *as_list(rule.get("except") or [])]
+    return {**rule, **changes, "except": exceptions or None}

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from xxhash import xxh3_128_hexdigest
 
-from forwarder.conditions import NEVER, Condition, Shape
+from forwarder.conditions import NEVER, Condition, Entry, Shape
 from forwarder.events.content import shown
-from forwarder.fields import OWN, Event, as_number, getter, to_json
+from forwarder.fields import ALERT, OWN, Event, as_number, getter, to_json
 from forwarder.memo import Memo
 from forwarder.rules.index import Index
 from forwarder.rules.model import PLACEHOLDER, Rule
@@ -106,13 +106,13 @@ def watchers(rule: Rule) -> list[Watcher]:
 def visible(condition: Condition, shape: Shape) -> Condition:
     """What is left of a condition for this shape. Forwarder's own events are seen only where they are named."""
     if shape.event.startswith(OWN):
-        named = (
-            entries
-            for entries in condition.alternatives
-            if any(e.key == "event" and "forwarder" in str(e.spec) and not e.holds(None) for e in entries)
-        )
-        condition = Condition(tuple(named))
+        named = (entries for entries in condition.alternatives if any(map(_names_own_events, entries)))
+        condition = NEVER if shape.event == ALERT else Condition(tuple(named))
     return condition.narrowed_to(shape)
+
+
+def _names_own_events(entry: Entry) -> bool:
+    return entry.key == "event" and "forwarder" in f"{entry.spec} {entry.exact_values}" and not entry.holds(None)
 
 
 @dataclass(slots=True)
@@ -151,24 +151,26 @@ class Matcher:
         return _Candidates(Index(conditions, self._failed) if conditions else None, pulses)
 
     def match(self, events: list[Event], shapes: list[Shape], received: int = 0) -> list[Match]:
-        matches = []
+        met: list[tuple[Watcher, int]] = []
         candidates = self._candidates
         for number, shape in enumerate(shapes):
-            if index := candidates[shape].index:
-                for watcher in index.matching(events[number]):
-                    try:
-                        if not watcher.exception.holds(events[number]):
-                            matches.append(watcher.make(events[number], number))
-                    except Exception as error:
-                        self._failed(watcher, error)
+            if (index := candidates[shape].index) and (found := index.matching(events[number])):
+                met += [(watcher, number) for watcher in found]
 
         if self._pulsed[0] != received // SECOND:
             self._pulsed = (received // SECOND, set())
         pulsed = self._pulsed[1]
         for shape in set(shapes) - pulsed:
             pulsed.add(shape)
-            number = shapes.index(shape)
-            matches += [watcher.make(events[number], number) for watcher in candidates[shape].pulses]
+            met += [(watcher, shapes.index(shape)) for watcher in candidates[shape].pulses]
+
+        matches = []
+        for watcher, number in met:
+            try:
+                if not watcher.exception.holds(events[number]):
+                    matches.append(watcher.make(events[number], number))
+            except Exception as error:
+                self._failed(watcher, error)
         return matches
 
     def _failed(self, watcher: Watcher, error: Exception) -> None:
