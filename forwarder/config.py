@@ -1,6 +1,7 @@
 """What the configuration file says."""
 
 import ipaddress
+import os
 import ssl
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -53,8 +54,8 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 
 def _existing(path: Path) -> Path:
-    if not path.exists():
-        raise ValueError(f"{path} does not exist. A relative path starts at this file's folder")
+    if not os.access(path, os.R_OK):  # The value is not quoted: it may be a key, given in place of its path.
+        raise ValueError("this path does not exist, or cannot be read. A relative one starts at this file's folder")
     return path
 
 
@@ -66,8 +67,12 @@ def _header_safe(secret: SecretStr) -> SecretStr:
 
 
 def _http_url(url: str) -> str:
-    parts = urlsplit(url.strip())
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+    try:
+        parts = urlsplit(url.strip())
+        is_http = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:  # Its message quotes a part of the address, which may be a password.
+        raise ValueError("the address has a malformed host or port") from None
+    if not is_http:
         raise ValueError("expected an address that starts with https:// or http://")
     if parts.username or parts.password or parts.query:
         raise ValueError("leave credentials and queries out of the address. They have keys of their own")
@@ -131,6 +136,8 @@ class Route(Narrowed):
     """Messages a minute that go out singly. The rest go in a digest."""
     when_quiet: bool = False
     """Also say when an alert closes. PagerDuty resolves its incident."""
+    stalled_after: Duration = MINUTE
+    """How long it may fail before that is reported."""
 
     @model_validator(mode="after")
     def _is_apprise_url(self) -> Self:
@@ -148,6 +155,8 @@ class Target(Narrowed):
     url: Url
     ca_file: File | None = None
     """The authority that signed its certificate, if the system does not know it."""
+    proxy: Annotated[str, Field(pattern=r"^https?://", repr=False)] | None = None
+    """An HTTP proxy to reach it through."""
     gzip: bool = True
     content: bool = True
     """Whether it gets prompts, replies, commands, and tools' input and output."""
