@@ -55,9 +55,8 @@ def as_list(value: object) -> list[Any]:
 
 
 Names = Annotated[list[str], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
-Duration = Annotated[
-    int, BeforeValidator(parse_duration), WithJsonSchema({"type": "string", "examples": ["90s", "1h30m", "7d"]})
-]
+_DURATION_SCHEMA = {"anyOf": [{"type": "string"}, {"const": 0}], "examples": ["90s", "1h30m", "7d"]}
+Duration = Annotated[int, BeforeValidator(parse_duration), WithJsonSchema(_DURATION_SCHEMA)]
 
 
 @dataclass(frozen=True)
@@ -144,9 +143,12 @@ def find(path: Path) -> list[Path]:
 
 def _syntax_error(path: Path, source: bytes, error: yaml.MarkedYAMLError) -> str:
     number = error.problem_mark.line if error.problem_mark else 0
-    line = b"".join(source.splitlines()[number : number + 1])
+    lines = source.splitlines()
+    line = b"".join(lines[number : number + 1])
     if b"\t" in line:
         remedy = "Indent with spaces, not tabs"
+    elif "\N{NO-BREAK SPACE}".encode() in b"".join(lines[max(number - 1, 0) : number + 1]):
+        remedy = "Retype the no-break space in this line or the one before; it comes with text copied from a page"
     elif b"\\" in line and b'"' in line:
         remedy = "Put text that has a backslash in single quotes"
     elif b"${" in line:

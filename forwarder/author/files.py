@@ -104,6 +104,6 @@ def _saved_event(parsed: dict[str, Any]) -> Event:
         raise Undecodable("a saved event's `attributes`, `resource` and `metric` must be objects")
     try:
         time = iso_from_nanos(max(parse_time(event["time"]), 0) * 1000)
-    except ValueError:
+    except (ValueError, OverflowError):
         raise Undecodable("`time` must be in ISO 8601, as in 2027-01-02T18:11:24Z") from None
     return event | {"time": time, "agent": str(event.get("agent", "unknown"))}

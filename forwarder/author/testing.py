@@ -39,9 +39,11 @@ def _steps(written: dict[str, Any]) -> list[dict[str, Any]]:
     """An event as many times as its `repeat` says, `every` apart. `${n}` in a value is the copy's number, from 1."""
     step = {key: value for key, value in written.items() if value is not None}
     at, every = (parse_duration(step.pop(key, 0)) for key in ("at", "every"))
-    repeat = step.pop("repeat", 1)
+    repeat = as_number(step.pop("repeat", 1))
     if not isinstance(repeat, int) or not 0 < repeat <= 10_000:
         raise ValueError("`repeat` must be a number from 1 to 10000")
+    if at + (repeat - 1) * every > 3650 * DAY:
+        raise ValueError("the last copy must come within ten years")
     return [_numbered(step, n + 1) | {"at": START + at + n * every, "copy": n} for n in range(repeat)]
 
 
