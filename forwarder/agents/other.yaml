@@ -9,13 +9,20 @@ common:
   tool: [gen_ai.tool.name, tool]
   tool_call: [gen_ai.tool.call.id, llm.row.tool_call_id]
   model: [llm.model.id, llm.model.response_model, gen_ai.request.model, gen_ai.response.model, model]
-  api_error: {when: [{llm.error_message: {exists: true}}, {llm.stop_reason: error}], is: error}
+  # A cancelled call is no failure, though it may come with an error text.
+  api_error:
+    when:
+      - {llm.error_message: {regex: '\S'}, llm.stop_reason: {not: aborted}}
+      - {llm.stop_reason: error}
+    is: error
   tokens: {sum: [llm.usage.input, llm.usage.output]}
   # A call that failed before its first token has no first-token time, however long it waited.
   ttft_ms:
     when:
       - {llm.malformed: {exists: false}, llm.first_token_at: {exists: true}}
-      - {llm.malformed: {exists: false}, llm.error_message: {exists: false}, llm.stop_reason: {not: [error, aborted]}}
+      - llm.malformed: {exists: false}
+        llm.error_message: {not: {regex: '\S'}}
+        llm.stop_reason: {not: [error, aborted]}
     from: llm.ms.net_ttft
 
 attributes:
@@ -51,18 +58,21 @@ events:
       llm.row.role: name
       llm.row.kind: [error_response, model_route_notice, thinking]
       llm.row.empty: boolean
+      llm.row.left_out: number
       llm.row.round: number
       llm.row.tool_call_id: name
   llm.call:
     about: One model call, from an envelope in a chat row
     attributes:
       llm.v: number
+      llm.call_id: name
       llm.kind: [agent, aux]
       llm.round: number
       llm.attempt: number
       llm.discarded: boolean
       llm.malformed: text
       llm.raw: content
+      llm.clipped: boolean
       llm.model.provider: name
       llm.model.id: name
       llm.model.response_model: name
