@@ -24,6 +24,7 @@ from forwarder.pipeline import Pipeline
 from forwarder.recorder import Recorder
 from forwarder.units import parse_time
 from tests.support.model_server import APIS, DROP, HANG, ModelServer, Refuse, Wait
+from tests.support.process import eventually
 
 PIPELINE = Pipeline(load_catalog(), [], lambda rule, error: None)
 NOON = parse_time("2027-01-02T12:00:00Z") / 1e6
@@ -114,7 +115,8 @@ class Agent:
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
     with ModelServer() as server:
         yield server
 
@@ -469,6 +471,29 @@ print(*sorted(name for name in sys.modules if name.startswith(("forwarder", "ope
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
     assert (done.stdout, done.stderr) == ("forwarder forwarder.recorder\n", "")
     assert events_in(server.logs[0][1])[1]["attributes"]["llm.kind"] == "aux"
+
+
+def test_a_slow_turn_reaches_the_siem_and_raises_an_alert_that_names_its_cause(server, serve, hec, hook):
+    team = hook.route(min_severity="low", match={"rule": ["long-reasoning", "long-answer"]})
+    service = serve(tokens=["letmein"], forward={"splunk": hec.target()}, notify={"team": team})
+    recorder = Recorder.sending_to(service.url, service="helpdesk", token="letmein")
+    recorder.clock = server.clock
+    prompt, agent = recorder.prompt("s1"), Agent(server, "messages")
+    api = agent.api
+
+    with suppress(anthropic.APIError), prompt.attempt():
+        agent.ask(prompt, Wait(300), Refuse(401, f"Bad key {KEY}"))
+    agent.ask(prompt, *api.start(), *api.thinking("private"), Wait(90_000), *api.text("private", 1), *api.end())
+    recorder.logs.shutdown()
+
+    eventually(lambda: len(hec.named("llm.call")) == 2 and hook.about("long-reasoning"))
+    calls = [event["attributes"] for event in hec.named("llm.call")]
+    assert [(c["llm.attempt"], c["llm.discarded"], c["llm.ms.total"]) for c in calls] == [
+        (1, True, 300),
+        (2, False, 90_000),
+    ]
+    assert not hook.about("long-answer")
+    assert not re.search("private|Ab3x", json.dumps([calls, hec.named("llm.row"), hook.about("long-reasoning")]))
 
 
 def test_the_example_in_the_manual_runs(server, monkeypatch, capsys):
