@@ -36,6 +36,8 @@ events:
   forwarder.rule_failed:
     about: A rule could not be tested on an event
     attributes: {rule: name}
+  forwarder.test:
+    about: Sent to a destination by `check --live`; no rule sees it
   forwarder.task_failed:
     about: A background task failed and was restarted
     attributes: {task: name}

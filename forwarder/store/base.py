@@ -4,6 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from secrets import token_urlsafe
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 P = ParamSpec("P")
@@ -60,6 +61,12 @@ class Store(ABC):
     def capacity(self, db: Db, max_size: int) -> int:
         """How many bytes may be in use."""
         return max_size
+
+    def secret(self, name: str) -> str:
+        """A random credential, made when it is first asked for."""
+        with self.transaction() as db:
+            db.run("INSERT INTO secrets VALUES (?, ?) ON CONFLICT DO NOTHING", name, token_urlsafe())
+            return str(db.value("SELECT value FROM secrets WHERE name = ?", name))
 
     def try_lock(self, name: str) -> bool:
         """Take, or confirm, a lock that one replica holds at a time. It must be confirmed every few seconds."""

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from forwarder.store.base import Db
 from forwarder.units import DAY, MINUTE
 
-EVENTS, DUPLICATES, REQUESTS, REFUSED, ALERTS = "events", "duplicates", "requests", "refused", "alerts"
+EVENTS, DUPLICATES, REQUESTS, ALERTS = "events", "duplicates", "requests", "alerts"
+REFUSED = "refused:"  # Followed by the HTTP status.
 HITS, RULE_ERRORS, DELIVERED = "hits:", "rule_errors:", "delivered:"  # Followed by a rule's or a destination's name.
 
+KEPT = 7 * DAY
 _ALL_TIME = 0
 
 
@@ -44,4 +46,4 @@ def latest(db: Db) -> dict[str, int]:
 
 
 def expire(db: Db, now: int) -> None:
-    db.run("DELETE FROM counters WHERE minute > ? AND minute < ?", _ALL_TIME, (now - 7 * DAY) // MINUTE)
+    db.run("DELETE FROM counters WHERE minute > ? AND minute < ?", _ALL_TIME, (now - KEPT) // MINUTE)

@@ -137,6 +137,14 @@ def append_own(db: Db, batch: Batch, now: int) -> None:
         append(db, head, pack([batch]), now)
 
 
+def has_matches(db: Db) -> bool:
+    return bool(db.run("SELECT 1 FROM matches LIMIT 1"))
+
+
+def count_matches(db: Db) -> int:
+    return int(db.value("SELECT COALESCE(SUM(count), 0) FROM matches"))
+
+
 def take_matches(db: Db, about: int) -> list[Match]:
     """Remove and return the oldest matches that wait for detection, in whole blocks."""
     matches: list[Match] = []
@@ -175,6 +183,12 @@ def position_at(db: Db, received: int) -> int:
     return newest(db) if found is None else int(found)
 
 
+def received_after(db: Db, position: int) -> int | None:
+    """When the event after this position was received, if there is one."""
+    received: int | None = db.value("SELECT received FROM blocks WHERE last > ? ORDER BY last LIMIT 1", position)
+    return received
+
+
 def read(db: Db, position: int, about: int, through: int = 2**62) -> list[Block]:
     """The blocks after `position`: about that many events, in whole blocks, and at most about a megabyte."""
     through = min(through, position + about)
@@ -203,7 +217,7 @@ def of_conversation(db: Db, conversation: str, since: int, until: int) -> list[i
 
 
 def prune(db: Db, *, received_before: int = 0, free: int = 0) -> bool:
-    """Delete the oldest delivered blocks: those from before a time, and `free` bytes at least. True if more are due."""
+    """Delete the oldest delivered blocks: those from before a time, and `free` bytes. True if some went."""
     delivered = db.value("SELECT COALESCE(MIN(position), ?) FROM readers", 2**62)
     oldest = db.run(
         "SELECT last, received, bytes_before FROM blocks WHERE last <= ? ORDER BY last LIMIT 200", delivered
@@ -211,4 +225,4 @@ def prune(db: Db, *, received_before: int = 0, free: int = 0) -> bool:
     due = list(takewhile(lambda row: row[1] < received_before or row[2] - oldest[0][2] < free, oldest))
     if due:
         db.run("DELETE FROM blocks WHERE last <= ?", due[-1][0])
-    return len(due) == 200
+    return bool(due)

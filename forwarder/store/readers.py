@@ -9,6 +9,7 @@ from forwarder.store.base import Db
 DETECTOR = "detect"
 DESTINATION = "forward:"
 CHANNEL = "notify:"
+_COLUMNS = "name, position, succeeded, failing_since, error"
 
 
 class Deposed(Exception):
@@ -36,8 +37,15 @@ class Lease:
     def succeed(self, db: Db, now: int) -> None:
         self._update(db, "succeeded = ?, failing_since = NULL, error = NULL", now)
 
-    def fail(self, db: Db, reason: str, now: int) -> None:
+    def fail(self, db: Db, reason: str, now: int) -> int:
+        """Returns since when it has been failing."""
         self._update(db, "failing_since = COALESCE(failing_since, ?), error = ?", now, reason)
+        return self.reader(db).failing_since or now
+
+    def reader(self, db: Db) -> Reader:
+        for row in db.run(f"SELECT {_COLUMNS} FROM readers WHERE name = ?", self.name):
+            return Reader(*row)
+        raise Deposed(self.name)
 
     def advance(self, db: Db, position: int) -> None:
         self._update(db, "position = ?", position)
@@ -61,7 +69,7 @@ def take(db: Db, name: str) -> Lease:
 
 def listed(db: Db, kind: str) -> dict[str, Reader]:
     """The readers of one kind, by the name that they have in the configuration."""
-    rows = db.run("SELECT name, position, succeeded, failing_since, error FROM readers ORDER BY name")
+    rows = db.run(f"SELECT {_COLUMNS} FROM readers ORDER BY name")
     return {row[0].removeprefix(kind): Reader(*row) for row in rows if row[0].startswith(kind)}
 
 

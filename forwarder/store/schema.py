@@ -46,15 +46,16 @@ STEPS = [
         opened BIGINT NOT NULL, since BIGINT NOT NULL, due BIGINT, data BYTEA NOT NULL);
     CREATE INDEX alerts_due ON alerts (due) WHERE due IS NOT NULL;
     CREATE INDEX alerts_by_time ON alerts (opened, id);
-    CREATE TABLE notices (id {serial}, alert_id TEXT NOT NULL, channel TEXT NOT NULL, severity INTEGER NOT NULL,
-        created BIGINT NOT NULL, state TEXT NOT NULL, reason TEXT NOT NULL, due BIGINT,
-        attempts INTEGER NOT NULL DEFAULT 0, tried BIGINT, finished BIGINT, data BYTEA NOT NULL);
-    CREATE INDEX notices_due ON notices (channel, due) WHERE due IS NOT NULL;
-    CREATE INDEX notices_tried ON notices (channel, tried) WHERE tried IS NOT NULL;
+    CREATE TABLE notices (id {serial}, alert_id TEXT NOT NULL, channel TEXT NOT NULL, rule TEXT NOT NULL,
+        severity INTEGER NOT NULL, change TEXT NOT NULL, hits BIGINT NOT NULL, created BIGINT NOT NULL,
+        state TEXT NOT NULL, reason TEXT NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, tried BIGINT, due BIGINT,
+        data BYTEA);
+    CREATE INDEX notices_pending ON notices (channel, state, severity DESC, id) WHERE due IS NOT NULL;
     CREATE INDEX notices_by_alert ON notices (alert_id);
     CREATE TABLE silences (id {serial}, rule TEXT, fields BYTEA NOT NULL, created BIGINT NOT NULL,
         ends BIGINT NOT NULL, reason TEXT NOT NULL);
 
+    CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE counters (name TEXT NOT NULL, minute BIGINT NOT NULL, count BIGINT NOT NULL,
         PRIMARY KEY (minute, name))
     """

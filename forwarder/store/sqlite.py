@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from secrets import token_urlsafe
 
 from forwarder.store import schema
 from forwarder.store.base import Db, Row, Store, StoreError
@@ -17,6 +18,7 @@ FILE = "forwarder.db"
 DISK_RESERVE = 64 * MIB  # Left free, so that alerts and deletions can still be written when intake has stopped.
 CHECKED_UP_TO = 256 * MIB  # A larger file would take too long to read through at start-up.
 _PAGE = 4096
+_JOURNAL = 2 * MIB  # The write-ahead log is folded into the file before it grows past this.
 
 
 class _Connection(Db):
@@ -73,7 +75,8 @@ class SqliteStore(Store):
                 raise sqlite3.DatabaseError(fault.splitlines()[-1])
         else:
             current = False
-        settings = [f"page_size = {_PAGE}", "journal_mode = WAL", f"journal_size_limit = {4 * MIB}"]
+        settings = [f"page_size = {_PAGE}", "journal_mode = WAL", f"journal_size_limit = {_JOURNAL}"]
+        settings += [f"wal_autocheckpoint = {_JOURNAL * 3 // 4 // _PAGE}"]
         for setting in [*settings, "synchronous = NORMAL", "fullfsync = ON", "secure_delete = FAST"]:
             db.run(f"PRAGMA {setting}")
         if not current:
@@ -111,11 +114,21 @@ class SqliteStore(Store):
         return int(db.value("SELECT page_count - freelist_count FROM pragma_page_count, pragma_freelist_count")) * _PAGE
 
     def capacity(self, db: Db, max_size: int) -> int:
+        max_size -= _JOURNAL
         disk = os.statvfs(self.name)
         room = disk.f_bavail * disk.f_frsize - min(DISK_RESERVE, disk.f_blocks * disk.f_frsize // 3)
         return (
             max_size if room >= max_size else max(min(max_size, int(db.value("PRAGMA page_count")) * _PAGE + room), 1)
         )
+
+    def secret(self, name: str) -> str:
+        """It is kept in a file of its own, which a metrics scraper can be given, and which is deleted to rotate it."""
+        path = Path(self.name, name)
+        with self._lock, _as_store_error():
+            if not (path.exists() and path.read_text().strip()):
+                path.touch(mode=0o600)
+                path.write_text(token_urlsafe() + "\n")
+            return path.read_text().strip()
 
     def close(self) -> None:
         with self._lock:

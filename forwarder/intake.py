@@ -1,0 +1,178 @@
+"""The step that earns a 200: drop known ids, append the rest with their matches, and sync.
+
+Requests that arrive during one commit share the next, so the cost of syncing falls as the load rises.
+"""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
+
+from forwarder.batch import Batch
+from forwarder.store import Db, Store, StoreError, counters, log
+from forwarder.store.ids import KnownIds
+from forwarder.troubles import Troubles
+from forwarder.units import SECOND, Clock, format_size
+
+T = TypeVar("T")
+
+# Shares of the store's capacity. The last part is left for alerts and Forwarder's own events.
+PRUNE_AT, WARN_AT, FULL_AT = 0.75, 0.8, 0.95
+PATIENCE_SECONDS = 8  # After this long in one commit, senders are told to try again.
+WARM_UP_SECONDS = 2
+_FULL = "the store is full of what has not been delivered yet"
+
+
+class Unavailable(Exception):
+    """The events may not have been kept, and should be sent again."""
+
+
+class _Request(NamedTuple):
+    batches: list[Batch]
+    kept: asyncio.Future[None]
+
+
+class Intake:
+    def __init__(self, store: Store, max_size: int, troubles: Troubles, clock: Clock) -> None:
+        self.max_size = max_size
+        self.fault: str | None = None  # Why events cannot be kept just now.
+        self.counts = Counter[str]()  # They join the store's counters once a second.
+        self._store, self._troubles, self._clock = store, troubles, clock
+        self._ids = KnownIds()
+        self._thread = ThreadPoolExecutor(1, "intake")
+        self._queue: list[_Request] = []
+        self._arrived = asyncio.Event()
+
+    def keep(self, batches: list[Batch]) -> asyncio.Future[None]:
+        """Done once the events are on disk. It fails with Unavailable if they may not be."""
+        request = _Request(batches, asyncio.get_running_loop().create_future())
+        self._queue.append(request)
+        self._arrived.set()
+        return request.kept
+
+    def warm_up(self) -> None:
+        """Build the filter of known ids. With a great many, the rest is built while requests are served."""
+        deadline = time.monotonic() + WARM_UP_SECONDS
+        while self._tidy(Counter()) and not self._ids.filter_is_built and time.monotonic() < deadline:
+            pass
+
+    async def run(self) -> None:
+        tidied, more_to_tidy = 0, True
+        while True:
+            if not self._queue and not more_to_tidy:
+                self._arrived.clear()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(1):
+                        await self._arrived.wait()
+            group, self._queue = self._queue, []
+            try:
+                await self._commit(group)
+                if abs(self._clock() - tidied) >= (SECOND // 10 if more_to_tidy else SECOND) or not group:
+                    counts = self.counts.copy()
+                    more_to_tidy, tidied = await self._in_thread([], self._tidy, counts), self._clock()
+                    self.counts -= counts
+            except StoreError as error:
+                more_to_tidy = False
+                self._refuse(group, f"the store cannot be written ({error})")
+            finally:
+                _settle(group, "an internal error")
+
+    async def close(self) -> None:
+        """Save the last counts, once `run` has been cancelled."""
+        with suppress(StoreError):
+            await self._in_thread([], self._tidy, self.counts)
+
+    async def _commit(self, group: list[_Request]) -> None:
+        batches = [batch for request in group for batch in request.batches]
+        new = await self._in_thread(group, self.append, batches) if batches else 0
+        if new is not None:
+            duplicates = sum([len(batch.ids) for batch in batches]) - new
+            self.counts.update({counters.REQUESTS: len(group), counters.EVENTS: new, counters.DUPLICATES: duplicates})
+            _settle(group, None)
+        elif len(group) == 1:
+            self._refuse(group, _FULL)
+        else:
+            for request in group:  # A small one may fit, and a resent one needs no room.
+                await self._commit([request])
+
+    async def _in_thread(self, group: list[_Request], work: Callable[..., T], *args: Any) -> T:
+        loop = asyncio.get_running_loop()
+        timer: asyncio.TimerHandle
+
+        def give_up() -> None:
+            nonlocal timer
+            waiting, self._queue = self._queue, []
+            self._refuse(group + waiting, "the store does not answer")
+            timer = loop.call_later(0.5, give_up)
+
+        timer = loop.call_later(PATIENCE_SECONDS, give_up)
+        try:
+            return await loop.run_in_executor(self._thread, work, *args)
+        finally:
+            timer.cancel()
+
+    def _refuse(self, group: list[_Request], fault: str) -> None:
+        self.fault = fault
+        self._troubles.report("store_unavailable", f"Senders are told to try again later: {fault}.")
+        _settle(group, fault)
+
+    def append(self, batches: list[Batch]) -> int | None:
+        """One synced transaction. Returns how many of the events were new, or None if there is no room for them."""
+        now, ids = self._clock(), list(chain.from_iterable([batch.ids for batch in batches]))
+        with self._store.transaction() as db, log.locked(db) as head:
+            places = self._ids.new_places(db, head, ids)
+            if len(places) < len(ids):
+                batches, ids = _only(batches, places), [ids[place] for place in places]
+            blocks = log.pack(batches)
+            needed = 16 * len(ids) + sum([len(block.data) + len(block.matches) for block in blocks])
+            if ids and self._make_room(db, needed) > FULL_AT:
+                return None
+            log.append(db, head, blocks, now)
+            self._ids.add(db, head, ids, now)
+        return len(ids)
+
+    def _tidy(self, counts: Counter[str]) -> bool:
+        """Upkeep, which also finds out when a fault is over. True if there may be more."""
+        now = self._clock()
+        with self._store.transaction(sync=False) as db, log.locked(db) as head:
+            counters.add(db, counts, now)
+            more = self._ids.tidy(db, head, now)
+            fill = self._make_room(db, 0)
+        if fill > WARN_AT:
+            reason = f"The store is {min(fill, 1):.0%} full of what cannot be deleted yet"
+            self._troubles.report("store_filling", f"{reason} (`max_size` is {format_size(self.max_size)}).")
+        self.fault = _FULL if fill > (WARN_AT if self.fault == _FULL else FULL_AT) else None
+        return more
+
+    def _make_room(self, db: Db, needed: int) -> float:
+        """Delete delivered history if space is short. Returns how full the store will be with `needed` more bytes."""
+        capacity = self._store.capacity(db, self.max_size)
+        while (size := self._store.size(db) + needed) > capacity * PRUNE_AT:
+            if not log.prune(db, free=int(size - capacity * PRUNE_AT) + min(capacity // 50, 2**22)):
+                break
+        return size / capacity
+
+
+def _only(batches: list[Batch], places: Sequence[int]) -> list[Batch]:
+    """The batches, cut down to the events at these places among all of theirs."""
+    wanted, start, result = set(places), 0, []
+    for batch in batches:
+        own = [place for place in range(len(batch.ids)) if start + place in wanted]
+        start += len(batch.ids)
+        if own:
+            result.append(batch if len(own) == len(batch.ids) else batch.only(own))
+    return result
+
+
+def _settle(group: list[_Request], fault: str | None) -> None:
+    for _, kept in group:
+        if kept.done():
+            continue
+        if fault:
+            kept.set_exception(Unavailable(fault))
+        else:
+            kept.set_result(None)

@@ -1,0 +1,59 @@
+"""Events that a destination refused while it accepted others. They are kept until they are retried or dropped."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from forwarder.store import Db
+
+_CHOSEN = "destination = COALESCE(?, destination) AND id = COALESCE(?, id)"
+
+
+class Reject(NamedTuple):
+    id: int
+    destination: str
+    rejected: int
+    reason: str
+    retry: int  # 1 while it waits to be tried again.
+    event: bytes  # Its line, as the destination was given it. Empty for events that are damaged in the store.
+
+
+def add(db: Db, destination: str, reasons: Mapping[bytes, str], now: int) -> None:
+    rows = [(destination, now, reason, line) for line, reason in reasons.items()]
+    db.run_many("INSERT INTO rejects (destination, rejected, reason, event) VALUES (?, ?, ?, ?)", rows)
+
+
+def listed(db: Db, destination: str | None = None) -> Iterator[Reject]:
+    query = f"SELECT {', '.join(Reject._fields)} FROM rejects WHERE {_CHOSEN} AND id > ? ORDER BY id LIMIT 200"
+    after = 0
+    while rows := db.run(query, destination, None, after):
+        after = rows[-1][0]
+        yield from map(Reject._make, rows)
+
+
+def counts(db: Db) -> dict[str, int]:
+    return dict(db.run("SELECT destination, COUNT(*) FROM rejects GROUP BY destination"))
+
+
+def mark_for_retry(db: Db, destination: str | None, reject_id: int | None) -> int:
+    query = f"UPDATE rejects SET retry = 1 WHERE {_CHOSEN} AND LENGTH(event) > 0 RETURNING 1"
+    return len(db.run(query, destination, reject_id))
+
+
+def drop(db: Db, destination: str | None, reject_id: int | None) -> int:
+    return len(db.run(f"DELETE FROM rejects WHERE {_CHOSEN} RETURNING 1", destination, reject_id))
+
+
+def move(db: Db, source: str, destination: str) -> None:
+    db.run("UPDATE rejects SET destination = ? WHERE destination = ?", destination, source)
+
+
+def to_retry(db: Db, destination: str) -> dict[int, bytes]:
+    return dict(
+        db.run("SELECT id, event FROM rejects WHERE destination = ? AND retry = 1 ORDER BY id LIMIT 50", destination)
+    )
+
+
+def settle(db: Db, retried: Collection[int], refused: Mapping[int, str], now: int) -> None:
+    db.run_many("DELETE FROM rejects WHERE id = ?", [(id_,) for id_ in retried if id_ not in refused])
+    rows = [(reason, now, id_) for id_, reason in refused.items()]
+    db.run_many("UPDATE rejects SET retry = 0, reason = ?, rejected = ? WHERE id = ?", rows)
