@@ -109,9 +109,15 @@ class Catalog:
         own = agent.events[name].attributes if name in agent.events else {}
         return self.other.content_keys | agent.content_keys | agent.attributes | own
 
-    def attribute_keys(self) -> set[str]:
-        shared = {key for agent in self.agents.values() for key in agent.attributes}
-        return shared.union(*(event.attributes for agent in self.agents.values() for event in agent.events.values()))
+    def attribute_kinds(self) -> dict[str, Kind]:
+        """Every known attribute. One that is content anywhere is content, and else one that is ever text is text."""
+        kinds: dict[str, Kind] = {}
+        for agent in self.agents.values():
+            for attributes in (agent.attributes, *(event.attributes for event in agent.events.values())):
+                kinds |= {
+                    k: kind for k, kind in attributes.items() if kind == "content" or kinds.get(k, "number") == "number"
+                }
+        return kinds
 
 
 def _read(path: Path) -> list[Agent]:
