@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from forwarder.cli import replay, rules
+from forwarder.cli import alerts, replay, rules, serve, silence, status, undelivered
 from forwarder.cli.output import complain
 from forwarder.yamlfile import UsageError
 
@@ -15,8 +15,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # Those print local variables, which hold secrets.
 )
-for command in (rules.check, rules.test, replay.replay, rules.schema):
+for command in (serve.serve, rules.check, rules.test, replay.replay, status.status, alerts.alerts, rules.schema):
     app.command()(command)
+app.add_typer(silence.app, name="silence")
+app.add_typer(undelivered.rejects_app, name="rejects")
+app.add_typer(undelivered.backlog_app, name="backlog")
 
 
 def main() -> None:

@@ -47,9 +47,11 @@ def check(
     if not live:
         return
 
+    import asyncio
+
     from forwarder.probe import probe_all
 
-    results = probe_all(source.config)
+    results = asyncio.run(probe_all(settings))
     if output is Format.JSON:
         emit(result._asdict() | {"ok": result.fault is None} for result in results)
     else:

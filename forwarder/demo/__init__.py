@@ -1,0 +1,1 @@
+"""Made-up traffic, for `forwarder demo`, the benchmark and tests."""
