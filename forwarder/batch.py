@@ -25,9 +25,9 @@ class Batch:
     @classmethod
     def of(cls, events: list[Event], matches: list[Match] | None = None) -> "Batch":
         # One call for all events is nearly twice as fast as one for each. JSON has no newline of its own.
-        spaced: list[object] = [_NEWLINE] * (2 * len(events) + 1)
-        spaced[1::2] = events
-        lines = orjson.dumps(spaced, default=bytes_as_base64)[3:-3].replace(b",\n,", b"\n") + b"\n"
+        spaced: list[object] = [_NEWLINE] * (2 * len(events))
+        spaced[::2] = events
+        lines = orjson.dumps(spaced, default=bytes_as_base64).replace(b",\n,", b"\n")[1:-3] + b"\n" if events else b""
         return cls(lines, id_hashes(events), {event.get("conversation") for event in events}, matches or [])
 
     def only(self, places: list[int]) -> "Batch":

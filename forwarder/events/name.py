@@ -11,7 +11,7 @@ from forwarder.conditions import Shape
 from forwarder.events import model_calls
 from forwarder.events.catalog import Catalog
 from forwarder.events.plan import Layout, Plan, make_plan
-from forwarder.events.redact import mask
+from forwarder.events.redact import mask, mask_text
 from forwarder.fields import CARRIED_ID, CARRIED_MASKED, Event, to_json
 from forwarder.memo import Memo
 from forwarder.otlp.record import Origin, Record
@@ -21,6 +21,10 @@ from forwarder.units import MIB, iso_from_nanos
 SEVERITY_NAMES = [
     level + step for level in ("TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL") for step in ("", "2", "3", "4")
 ]
+_IDENTIFYING = (
+    *("event", "event_name", "body", "observed_time", "severity_number", "severity_text"),
+    *("trace_id", "span_id", "flags", "dropped_attributes_count"),
+)
 
 
 @dataclass
@@ -39,7 +43,8 @@ _FormKey = tuple[Origin, str | None, bool, str, str, int, tuple[str, ...]]
 
 class Namer:
     def __init__(self, catalog: Catalog) -> None:
-        self._plans = Memo[Layout, Plan](lambda layout: make_plan(catalog, layout), lambda key: len(str(key)), MIB)
+        self._catalog = catalog
+        self._plans = Memo(self._plan, lambda key: len(str(key)), MIB)
         self._forms = Memo(self._form, lambda key: key[0].size + len(key[3] + key[4] + "".join(key[6])), 8 * MIB)
 
     def events(self, records: Iterable[Record], receipt: Receipt) -> tuple[list[Event], list[Shape]]:
@@ -52,9 +57,9 @@ class Namer:
             name = attributes.get("event.name", "")
             if type(name) is not str or is_metric:
                 name = ""
-            template, plan = forms[origin, sender, is_metric, name, label, severity, keys]
+            template, plan, secret_keys = forms[origin, sender, is_metric, name, label, severity, keys]
             if plan.name_in_body and (name := plan.agent.name_in_body(body)):
-                template, plan = forms[origin, sender, is_metric, name, label, severity, keys]
+                template, plan, secret_keys = forms[origin, sender, is_metric, name, label, severity, keys]
             if plan.may_be_row and (
                 parts := model_calls.expand((origin, time, label, severity, keys, attributes, body, more))
             ):
@@ -67,6 +72,8 @@ class Namer:
             event["attributes"] = attributes
             for key in plan.to_mask:
                 attributes[key] = mask(key, attributes[key], found)
+            if secret_keys:
+                event["attributes"] = attributes = _mask_keys(attributes, found)
             if body is None:
                 del event["body"]
             else:
@@ -75,11 +82,15 @@ class Namer:
                 event.update(more)
                 if is_metric:
                     _mask_metric(more["metric"], found)
+                elif "severity_text" in more:
+                    event["severity_text"] = mask_text(more["severity_text"], found)
 
             identity = attributes[plan.id_key] if plan.id_key else None
-            event["id"] = (
-                identity if identity and type(identity) is str else _identify(event, origin, time, receipt, found)
-            )
+            if not identity or type(identity) is not str:
+                identity = (
+                    _identify(event, origin, time, receipt, found) if identity in (None, "") else as_text(identity)
+                )
+            event["id"] = identity
             event["time"] = iso_from_nanos(time) if time else _time_instead(event, receipt)
             for common, key, find in plan.copied:
                 value = attributes[key]
@@ -99,15 +110,27 @@ class Namer:
             shapes.append(plan.shape)
         return events, shapes
 
-    def _form(self, key: _FormKey) -> tuple[Event, Plan]:
+    def _plan(self, layout: Layout) -> tuple[Plan, bool]:
+        """The plan, and whether a key itself holds a secret."""
+        plan = make_plan(self._catalog, layout)
+        if layout.is_metric:
+            plan.id_key = None  # Points are never deduplicated one by one.
+        found: set[str] = set()
+        mask_text("\n".join(layout.keys + layout.resource_keys), found)
+        return plan, bool(found)
+
+    def _form(self, key: _FormKey) -> tuple[Event, Plan, bool]:
         """An event with all that its origin and layout settle, and its keys in order: the short ones first."""
         origin, sender, is_metric, name, label, severity, keys = key
         service, scope = as_text(origin.resource.get("service.name") or ""), origin.scope.get("name", "")
-        plan = self._plans[Layout(service, scope, tuple(origin.resource), is_metric, name, label, keys)]
         found: set[str] = set()
+        name, label = mask_text(name, found), mask_text(label, found)
+        plan, secret_keys = self._plans[Layout(service, scope, tuple(origin.resource), is_metric, name, label, keys)]
         resource = origin.resource
         if plan.resource_to_mask:
             resource = resource | {key: mask(key, resource[key], found) for key in plan.resource_to_mask}
+        if secret_keys:
+            resource = _mask_keys(resource, found)
 
         event: Event = {"time": None, "id": None, "event": plan.shape.event, "agent": plan.shape.agent}
         if sender:
@@ -120,7 +143,7 @@ class Namer:
             event["severity"] = SEVERITY_NAMES[severity - 1]
         if severity:
             event["severity_number"] = severity
-        if label and not plan.shape.event.endswith(label):
+        if label and not f".{plan.shape.event}".endswith(f".{label}"):
             event["event_name"] = label
         if plan.content_fields:
             event["content_fields"] = plan.content_fields
@@ -129,11 +152,15 @@ class Namer:
             event["scope"] = mask("", origin.scope, found) if "attributes" in origin.scope else origin.scope
         if found:
             event["masked"] = sorted(found)
-        return event | {"body": None}, plan
+        return event | {"body": None}, plan, secret_keys
+
+
+def _mask_keys(attributes: dict[str, Any], found: set[str]) -> dict[str, Any]:
+    return {mask_text(key, found): value for key, value in attributes.items()}
 
 
 def _mask_metric(metric: dict[str, Any], found: set[str]) -> None:
-    for key in metric.keys() & {"metadata", "exemplars"}:
+    for key in metric.keys() & {"description", "metadata", "exemplars"}:
         metric[key] = mask(key, metric[key], found)
 
 
@@ -149,7 +176,7 @@ def _identify(event: Event, origin: Origin, time: int, receipt: Receipt, found: 
         found.update(map(as_text, kinds) if isinstance(kinds, list) else ())
         if carried := attributes.pop(CARRIED_ID):
             return as_text(carried)
-    wire = [event.get(name) for name in ("event", "severity_number", "observed_time", "trace_id", "span_id", "body")]
+    wire = list(map(event.get, _IDENTIFYING))
     digest = receipt.metrics_digest or xxh3_128_hexdigest(to_json([origin.digest, time, wire, attributes]))
     earlier = receipt.seen[digest]
     receipt.seen[digest] += 1

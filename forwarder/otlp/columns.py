@@ -4,7 +4,7 @@ Reading records one by one spends its time making a Python object for every nest
 parsed as a single message, which gives flat lists of keys and values, and those are dealt back out.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import repeat
 from operator import itemgetter
 from typing import Any
@@ -13,8 +13,19 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
 from forwarder.memo import Memo
-from forwarder.otlp.from_protobuf import array, derive_class, kvlist
-from forwarder.otlp.record import finite
+from forwarder.otlp.from_protobuf import (
+    ARRAY,
+    BOOL,
+    BYTES,
+    DOUBLE,
+    INT,
+    KVLIST,
+    STRING,
+    STRING_INDEX,
+    derive_class,
+    nested,
+)
+from forwarder.otlp.record import Budget, finite
 
 _Records = derive_class(LogRecord.DESCRIPTOR, KeyValue.DESCRIPTOR, columns=True)
 _Values = derive_class(AnyValue.DESCRIPTOR, columns=True)
@@ -25,24 +36,14 @@ _NEXT_KEY, _NEXT_RECORD = b"\xfe", b"\xff"
 _BOUNDARY = b"\x32\x03\x0a\x01" + _NEXT_RECORD
 _NO_VALUE = AnyValue(string_value_strindex=1).SerializeToString()  # This kind is for profiles, and counts as absent.
 
-# By the field number of each kind of AnyValue: its first byte on the wire, and what is left to do after parsing.
-_KINDS: dict[int, tuple[int, Callable[[Any], Any] | None]] = {
-    AnyValue.STRING_VALUE_FIELD_NUMBER: (0x0A, None),
-    AnyValue.BOOL_VALUE_FIELD_NUMBER: (0x10, None),
-    AnyValue.INT_VALUE_FIELD_NUMBER: (0x18, None),
-    AnyValue.DOUBLE_VALUE_FIELD_NUMBER: (0x21, finite),
-    AnyValue.ARRAY_VALUE_FIELD_NUMBER: (0x2A, array),
-    AnyValue.KVLIST_VALUE_FIELD_NUMBER: (0x32, kvlist),
-    AnyValue.BYTES_VALUE_FIELD_NUMBER: (0x3A, None),
-    AnyValue.STRING_VALUE_STRINDEX_FIELD_NUMBER: (0x40, lambda _: None),
-}
+_TAGS = [0, STRING, BOOL, INT, DOUBLE, ARRAY, KVLIST, BYTES, STRING_INDEX]  # By field number.
 
 
 class Irregular(Exception):
     """Something, such as an attribute without a key, keeps the columns from lining up."""
 
 
-def read(raws: list[bytes]) -> dict[str, list[Any]]:
+def read(raws: list[bytes], budget: Budget) -> dict[str, list[Any]]:
     """One list for each LogRecord field that any record has, with an item for each record; and their `keys`."""
     joined = _BOUNDARY.join(raws)
     merged = _Records.FromString(joined)
@@ -60,7 +61,8 @@ def read(raws: list[bytes]) -> dict[str, list[Any]]:
             if name in ("event_name", "severity_text"):
                 columns[name] = [text.decode() for text in columns[name]]
 
-    decoded = _values(values + columns.get("body", []))
+    decoded = _values(values + columns.get("body", []), budget)
+    budget.spend(count)
     columns["keys"] = shapes
     columns["attributes"] = list(map(dict, map(zip, shapes, repeat(iter(decoded)))))
     if "body" in columns:
@@ -73,17 +75,19 @@ def _shapes(keys: bytes) -> tuple[str, ...]:
     return tuple(key.decode(errors="replace") for key in keys.split(_NEXT_KEY)[1:-1])
 
 
-def _values(raws: list[bytes]) -> list[Any]:
+def _values(raws: list[bytes], budget: Budget) -> list[Any]:
     """Parse the values into a column for each kind, then take from those columns in the original order."""
     try:
         kinds = bytes(map(itemgetter(0), raws))
     except IndexError:
-        return _values([raw or _NO_VALUE for raw in raws])
+        return _values([raw or _NO_VALUE for raw in raws], budget)
     columns: list[Iterator[Any]] = [iter(())] * 256
     total = 0
     for field, column in _Values.FromString(b"".join(raws)).ListFields():
-        first_byte, convert = _KINDS.get(field.number, (0, None))
-        columns[first_byte] = map(convert, column[:]) if convert else iter(column[:])
+        tag, items = _TAGS[field.number] if field.number < len(_TAGS) else 0, column[:]
+        if tag in (ARRAY, KVLIST):
+            items = [nested(tag, raw, 0, len(raw), 1, budget) for raw in items]
+        columns[tag] = map(finite, items) if tag == DOUBLE else repeat(None) if tag == STRING_INDEX else iter(items)
         total += len(column)
     values = list(map(next, map(columns.__getitem__, kinds)))
     if not len(values) == total == len(raws):

@@ -1,6 +1,7 @@
 """A request body becomes records, a chunk at a time, so that a large request is never held whole as objects."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import repeat
 from typing import Any
 
@@ -12,7 +13,19 @@ from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 
 from forwarder.memo import Memo
 from forwarder.otlp import columns, from_json, from_protobuf
-from forwarder.otlp.record import Origin, Plain, Record, Signal, Undecodable, check_count, check_shared
+from forwarder.otlp.from_protobuf import FIRST, SECOND
+from forwarder.otlp.record import (
+    Budget,
+    Origin,
+    Plain,
+    Record,
+    Signal,
+    Undecodable,
+    check_count,
+    check_shared,
+    repeat_cost,
+    shared_text,
+)
 from forwarder.units import MIB, iso_from_nanos
 
 CHUNK_RECORDS = 512
@@ -25,51 +38,62 @@ _RARE_FIELDS = ("observed_time_unix_nano", "severity_text", "trace_id", "span_id
 
 def decode(body: bytes, signal: Signal, is_json: bool) -> Iterator[Iterable[Record]]:
     """Raises Undecodable or TooLarge, perhaps after some chunks."""
-    count = 0
+    count, budget = 0, Budget()
+    plain = from_json.plain if is_json else partial(from_protobuf.plain, budget=budget)
     try:
-        for origins, items in _split_json(body, signal) if is_json else _split_protobuf(body):
+        for origins, items in _split_json(body, signal, budget) if is_json else _split_protobuf(body, budget):
+            if not is_json and (other := _signal_of(items[0])) not in (signal, None):
+                raise Undecodable(f"these are {other}: send them to /v1/{other}")
             if signal == "metrics":
-                points = _read_metrics(origins, items, from_json.plain if is_json else from_protobuf.plain)
+                points = _read_metrics(origins, items, plain, budget)
+                check_count(count := count + len(points))
                 for start in range(0, len(points), CHUNK_RECORDS):
                     yield points[start : start + CHUNK_RECORDS]
-                count += len(points)
             else:
-                yield _read_logs(origins, items, from_json.plain) if is_json else _read_log_columns(origins, items)
-                count += len(items)
-            check_count(count)
+                yield (not is_json and _read_log_columns(origins, items, budget)) or _read_logs(origins, items, plain)
     except DecodeError:
         raise Undecodable("the protobuf is damaged, or is not an OTLP request for this path") from None
+    except RecursionError:
+        raise Undecodable("the JSON is nested too deeply") from None
 
 
 def signal_in(body: bytes) -> Signal:
-    """What a protobuf request holds, for when no path says so. A metric begins with its name, which has a length."""
-    for _, items in _split_protobuf(body):
-        return "metrics" if items[0].startswith(b"\x0a") else "logs"
+    """What a protobuf request holds, for when no path says so."""
+    for _, items in _split_protobuf(body, Budget()):
+        return _signal_of(items[0]) or "logs"
     return "logs"
 
 
+def _signal_of(item: bytes) -> Signal | None:
+    """Field 1 is a metric's name, which has a length, but a log's time, which has not; its field 2 is a number."""
+    return "metrics" if item[:1] == b"\x0a" else "logs" if item[:1] in (b"\x09", b"\x10") else None
+
+
 def _origin(raws: tuple[bytes, bytes]) -> Origin:
-    resource, scope = raws
-    return Origin(
-        from_protobuf.plain(Resource.DESCRIPTOR, resource), from_protobuf.plain(InstrumentationScope.DESCRIPTOR, scope)
-    )
+    check_shared(len(raws[0]) + len(raws[1]))
+    budget = Budget()
+    resource = from_protobuf.plain(Resource.DESCRIPTOR, raws[0], budget)
+    scope = from_protobuf.plain(InstrumentationScope.DESCRIPTOR, raws[1], budget)
+    return Origin(resource, scope, budget.spent)
 
 
 _origins = Memo(_origin, weigh=lambda raws: len(raws[0]) + len(raws[1]), budget=2 * MIB)
 
 
-def _split_protobuf(body: bytes) -> Iterator[tuple[list[Origin], list[bytes]]]:
+def _split_protobuf(body: bytes, budget: Budget) -> Iterator[tuple[list[Origin], list[bytes]]]:
     """Both signals nest alike: field 1 of a request has the resource in 1 and scopes in 2, each with items in 2."""
     origins: list[Origin] = []
     items: list[bytes] = []
     size = total = 0
-    for group in _children(body, 0, len(body), 1)[1]:
-        resource, scopes = _children(body, *group, 2)
+    for group in _children(body, 0, len(body), FIRST, budget)[1]:
+        resource, scopes = _children(body, *group, SECOND, budget)
         for span in scopes:
-            scope, found = _children(body, *span, 2)
+            scope, found = _children(body, *span, SECOND, budget)
+            check_count(total := total + (len(found) or 1))
+            if not found:
+                continue
             origin = _origins[resource, scope]
-            total += len(found) or 1
-            check_count(total)
+            budget.spend(origin.cost * len(found))
             for start, end in found:
                 if items and (len(items) == CHUNK_RECORDS or size + end - start > CHUNK_BYTES):
                     yield origins, items
@@ -81,20 +105,20 @@ def _split_protobuf(body: bytes) -> Iterator[tuple[list[Origin], list[bytes]]]:
         yield origins, items
 
 
-def _children(body: bytes, start: int, end: int, field: int) -> tuple[bytes, list[tuple[int, int]]]:
-    """The bytes of a message's field 1, which says whose children these are, and where each one of `field` lies."""
+def _children(body: bytes, start: int, end: int, child: int, budget: Budget) -> tuple[bytes, list[tuple[int, int]]]:
+    """The bytes of a message's field 1, which says whose children these are, and where each child lies."""
     owner, found = b"", []
-    for count, (number, begin, finish) in enumerate(from_protobuf.spans(body, start, end), 1):
-        if number == field:
+    for tag, begin, finish in from_protobuf.spans(body, start, end):
+        if tag == child:
             found.append((begin, finish))
-        elif number == 1:
+        elif tag == FIRST and not owner:
             owner = body[begin:finish]
-        if count > CHUNK_RECORDS:
-            check_count(count - 1)
+        else:
+            budget.spend(1)
     return owner, found
 
 
-def _split_json(body: bytes, signal: Signal) -> Iterator[tuple[list[Origin], list[Any]]]:
+def _split_json(body: bytes, signal: Signal, budget: Budget) -> Iterator[tuple[list[Origin], list[Any]]]:
     request = from_json.parse(body) if body.strip() else {}
     other = "metrics" if signal == "logs" else "logs"
     if from_json.member(request, f"resource{other.title()}"):
@@ -105,23 +129,27 @@ def _split_json(body: bytes, signal: Signal) -> Iterator[tuple[list[Origin], lis
     for group in from_json.items(from_json.member(request, f"resource{signal.title()}", f"resource_{signal}")):
         resource = from_json.plain(Resource.DESCRIPTOR, from_json.member(group, "resource"))
         for scope in from_json.items(from_json.member(group, f"scope{signal.title()}", f"scope_{signal}")):
-            origin = Origin(
-                resource, from_json.plain(InstrumentationScope.DESCRIPTOR, from_json.member(scope, "scope"))
-            )
-            found = from_json.items(from_json.member(scope, *item_names))
-            origins += repeat(origin, len(found))
-            items += found
-    check_count(len(items))
+            if found := from_json.items(from_json.member(scope, *item_names)):
+                described = from_json.plain(InstrumentationScope.DESCRIPTOR, from_json.member(scope, "scope"))
+                origin = Origin(resource, described)
+                budget.spend(origin.cost * len(found))
+                origins += repeat(origin, len(found))
+                items += found
+                check_count(len(items))
     for start in range(0, len(items), CHUNK_RECORDS):
         yield origins[start : start + CHUNK_RECORDS], items[start : start + CHUNK_RECORDS]
 
 
-def _read_log_columns(origins: list[Origin], raws: list[bytes]) -> Iterable[Record]:
-    from_protobuf.check_size(raws[0])  # A record that large is alone in its chunk.
+def _read_log_columns(origins: list[Origin], raws: list[bytes], budget: Budget) -> Iterable[Record] | None:
+    """None if these records have to be read one by one."""
+    if len(raws[0]) > CHUNK_BYTES:  # It is alone in its chunk, and columns would hold several copies of it.
+        return None
+    spent = budget.spent
     try:
-        found = columns.read(raws)
+        found = columns.read(raws, budget)
     except (columns.Irregular, DecodeError):
-        return _read_logs(origins, raws, from_protobuf.plain)
+        budget.spent = spent
+        return None
     rare = {name: found[name] for name in _RARE_FIELDS if name in found}
     return zip(
         origins,
@@ -159,17 +187,18 @@ def _rare_fields(log: Plain) -> dict[str, Any] | None:
     return fields or None
 
 
-def _read_metrics(origins: list[Origin], items: list[Any], plain: Any) -> list[Record]:
+def _read_metrics(origins: list[Origin], items: list[Any], plain: Any, budget: Budget) -> list[Record]:
     records: list[Record] = []
     for origin, item in zip(origins, items):
         metric = plain(Metric.DESCRIPTOR, item)
         name = metric.pop("name", "")
-        kind = next((kind for kind in METRIC_TYPES if kind in metric), "gauge")
-        data = metric.pop(kind, {})
+        kinds = [(kind, metric.pop(kind)) for kind in METRIC_TYPES if kind in metric]
+        kind, data = kinds[0] if kinds else ("gauge", {})
         points = data.pop("data_points", [])
         if temporality := TEMPORALITIES.get(data.pop("aggregation_temporality", 0)):
             data["temporality"] = temporality
-        check_shared(metric)
+        check_count(len(records) + len(points))
+        budget.spend((origin.cost + repeat_cost(shared_text([name, metric]))) * len(points))
         for point in points:
             time, attributes = point.pop("time_unix_nano", 0), point.pop("attributes", {})
             value = point.pop("as_double", point.pop("as_int", None))

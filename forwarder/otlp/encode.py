@@ -7,6 +7,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 
+from forwarder.events.catalog import UNKNOWN
 from forwarder.fields import Event, to_json
 from forwarder.otlp.decode import TEMPORALITIES
 from forwarder.otlp.record import Plain, Signal
@@ -44,10 +45,15 @@ def _nanos(time: str | None) -> int:
     return parse_time(time) * 1000 + (int(time[26:29]) if len(time) == 30 else 0) if time else 0
 
 
+def _name(event: Event) -> str:
+    name: str = event.get("event", "")
+    return "" if name == UNKNOWN else name
+
+
 def _put_log(log: Any, event: Event) -> None:
     log.time_unix_nano = _nanos(event.get("time"))
     log.observed_time_unix_nano = _nanos(event.get("observed_time"))
-    log.event_name = event.get("event_name", event.get("event", ""))
+    log.event_name = event.get("event_name") or _name(event)
     kept = ("severity_number", "severity_text", "trace_id", "span_id", "flags", "dropped_attributes_count")
     _fill(log, {name: event[name] for name in kept if name in event})
     _put_pairs(log.attributes, event.get("attributes", {}))
@@ -56,7 +62,7 @@ def _put_log(log: Any, event: Event) -> None:
 
 def _put_point(metric: Any, event: Event) -> None:
     rest = dict(event["metric"])
-    metric.name = event["event"]
+    metric.name = _name(event)
     _fill(metric, {name: rest.pop(name) for name in _METRIC_FIELDS if name in rest})
     data = getattr(metric, rest.pop("type"))
     if "temporality" in rest:
@@ -70,6 +76,7 @@ def _put_point(metric: Any, event: Event) -> None:
 
 
 def _fill(message: Any, plain: Plain) -> None:
+    message.SetInParent()
     for name, value in plain.items():
         field, target = message.DESCRIPTOR.fields_by_name[name], getattr(message, name)
         if field.message_type == KeyValue.DESCRIPTOR:

@@ -1,20 +1,26 @@
 """Protobuf messages as plain dicts, forgiving what the official classes refuse a whole request for.
 
 The classes here are the official ones with every string and nested message declared as bytes. So invalid UTF-8
-spoils one character, and we decide how deep values may nest.
+spoils one character, and we decide how deep values may nest. Nested values are read where they lie, since a parser
+would copy them once for each level.
 """
 
-from collections.abc import Iterator
+import struct
 from functools import cache
 from typing import Any
 
 from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyValue, KeyValueList
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.metrics.v1.metrics_pb2 import ExponentialHistogramDataPoint
 
-from forwarder.otlp.record import Plain, Undecodable, check_count, check_depth, finite
+from forwarder.otlp.record import MAX_RECORDS, Budget, Plain, Undecodable, check_count, check_depth, finite
 from forwarder.units import MIB
+
+# A field's tag is its number and its wire type. These are fields 1 and 2 with a length, and the kinds of AnyValue.
+FIRST, SECOND = 0x0A, 0x12
+STRING, BOOL, INT, DOUBLE, ARRAY, KVLIST, BYTES, STRING_INDEX = 0x0A, 0x10, 0x18, 0x21, 0x2A, 0x32, 0x3A, 0x40
 
 _FIXED_WIDTHS = {1: 8, 5: 4}  # By wire type.
 _READ_AS = {
@@ -49,22 +55,26 @@ def derive_class(original: Any, merged: Any = None, *, columns: bool = False) ->
 _tolerant_class = cache(derive_class)
 
 
-def spans(data: bytes, start: int, end: int) -> Iterator[tuple[int, int, int]]:
-    """(number, start, end) of each length-delimited field of a message, without copying or counting on its size."""
-    position = start
-    while position < end:
-        tag, position = (data[position], position + 1) if data[position] < 0x80 else _varint(data, position)
+def spans(data: bytes, start: int, end: int) -> list[tuple[int, int, int]]:
+    """(tag, start, end) of each field of a message, without copying."""
+    found, position = [], start
+    for _ in range(MAX_RECORDS + 2):  # A scope's records come with the scope itself and a schema URL.
+        if position >= end:
+            break
+        tag, begin = (data[position], position + 1) if data[position] < 0x80 else _varint(data, position)
         if tag & 7 == 2:
-            length, begin = _varint(data, position)
+            length, begin = _varint(data, begin)
             position = begin + length
-            if position <= end:
-                yield tag >> 3, begin, position
         elif tag & 7 == 0 and tag:
-            position = _varint(data, position)[1]
+            position = _varint(data, begin)[1]
         else:
-            position += _FIXED_WIDTHS.get(tag & 7, end)
+            position = begin + _FIXED_WIDTHS.get(tag & 7, end)
+        found.append((tag, begin, position))
+    if position < end:
+        check_count(len(found))
     if position > end:
         raise Undecodable("the protobuf is cut short or damaged")
+    return found
 
 
 def _varint(data: bytes, position: int) -> tuple[int, int]:
@@ -82,31 +92,33 @@ def _varint(data: bytes, position: int) -> tuple[int, int]:
 def check_size(raw: bytes) -> None:
     """Refuse a message of millions of empty fields before the parser sets memory aside for each."""
     if len(raw) > MIB:
-        for count, _ in enumerate(spans(raw, 0, len(raw)), 1):
-            check_count(count)
+        spans(raw, 0, len(raw))
 
 
-def _parse(descriptor: Any, raw: bytes) -> Any:
+def plain(descriptor: Any, raw: bytes, budget: Budget) -> Plain:
     check_size(raw)
-    return _tolerant_class(descriptor).FromString(raw)
-
-
-def plain(descriptor: Any, raw: bytes) -> Plain:
+    if descriptor == ExponentialHistogramDataPoint.Buckets.DESCRIPTOR:
+        check_count(len(raw))  # Its counts are packed into one field, at as little as a byte each.
     result: Plain = {}
-    for copy, value in _parse(descriptor, raw).ListFields():
+    for copy, value in _tolerant_class(descriptor).FromString(raw).ListFields():
         field = descriptor.fields_by_number[copy.number]
-        if field.message_type == KeyValue.DESCRIPTOR:
-            result[field.name] = _mapping(value[:], 0)
-        elif field.is_repeated:
-            result[field.name] = [_single(field, item) for item in value[:]]
+        if field.is_repeated:
+            check_count(len(value))
+            budget.spend(len(value))
+            if field.message_type == KeyValue.DESCRIPTOR:
+                result[field.name] = dict(_pair(item, 0, len(item), 0, budget) for item in value[:])
+            else:
+                result[field.name] = [_single(field, item, budget) for item in value[:]]
         elif value or field.has_presence:
-            result[field.name] = _single(field, value)
+            result[field.name] = _single(field, value, budget)
     return result
 
 
-def _single(field: Any, value: Any) -> Any:
+def _single(field: Any, value: Any, budget: Budget) -> Any:
+    if field.message_type == AnyValue.DESCRIPTOR:
+        return _any_value(value, 0, len(value), 0, budget)
     if field.type == field.TYPE_MESSAGE:
-        return any_value(value) if field.message_type == AnyValue.DESCRIPTOR else plain(field.message_type, value)
+        return plain(field.message_type, value, budget)
     if field.type == field.TYPE_STRING:
         return value.decode(errors="replace")
     if field.type == field.TYPE_BYTES:
@@ -114,32 +126,43 @@ def _single(field: Any, value: Any) -> Any:
     return finite(value) if field.type == field.TYPE_DOUBLE else value
 
 
-def any_value(raw: bytes, depth: int = 0) -> Any:
-    for field, value in _parse(AnyValue.DESCRIPTOR, raw).ListFields():
-        match field.name:
-            case "string_value":
-                return value.decode(errors="replace")
-            case "bool_value" | "int_value" | "bytes_value":
-                return value
-            case "double_value":
-                return finite(value)
-            case "array_value":
-                return array(value, depth + 1)
-            case "kvlist_value":
-                return kvlist(value, depth + 1)
+def _any_value(data: bytes, start: int, end: int, depth: int, budget: Budget) -> Any:
+    fields = spans(data, start, end)
+    if len(fields) > 1:
+        budget.spend(len(fields))
+    for tag, begin, finish in reversed(fields):  # The last one counts.
+        if tag == STRING:
+            return data[begin:finish].decode(errors="replace")
+        if tag in (INT, BOOL):
+            number = (_varint(data, begin)[0] + 2**63) % 2**64 - 2**63
+            return number if tag == INT else bool(number)
+        if tag == DOUBLE:
+            return finite(struct.unpack_from("<d", data, begin)[0])
+        if tag == BYTES:
+            return data[begin:finish]
+        if tag in (ARRAY, KVLIST):
+            return nested(tag, data, begin, finish, depth + 1, budget)
     return None
 
 
-def array(raw: bytes, depth: int = 1) -> list[Any]:
+def nested(kind: int, data: bytes, start: int, end: int, depth: int, budget: Budget) -> list[Any] | dict[str, Any]:
+    """An array or a map."""
     check_depth(depth)
-    return [any_value(item, depth) for item in _parse(ArrayValue.DESCRIPTOR, raw).values[:]]
+    fields = spans(data, start, end)
+    budget.spend(len(fields))
+    read = _any_value if kind == ARRAY else _pair
+    items = [read(data, begin, finish, depth, budget) for tag, begin, finish in fields if tag == FIRST]
+    return items if kind == ARRAY else dict(items)
 
 
-def kvlist(raw: bytes, depth: int = 1) -> dict[str, Any]:
-    check_depth(depth)
-    return _mapping(_parse(KeyValueList.DESCRIPTOR, raw).values[:], depth)
-
-
-def _mapping(raws: list[bytes], depth: int) -> dict[str, Any]:
-    pairs = map(_tolerant_class(KeyValue.DESCRIPTOR).FromString, raws)
-    return {pair.key.decode(errors="replace"): any_value(pair.value, depth) for pair in pairs}
+def _pair(data: bytes, start: int, end: int, depth: int, budget: Budget) -> tuple[str, Any]:
+    key, value = b"", None
+    fields = spans(data, start, end)
+    if len(fields) > 2:
+        budget.spend(len(fields))
+    for tag, begin, finish in fields:
+        if tag == FIRST:
+            key = data[begin:finish]
+        elif tag == SECOND:
+            value = _any_value(data, begin, finish, depth, budget)
+    return key.decode(errors="replace"), value

@@ -12,6 +12,7 @@ Signal = Literal["logs", "metrics"]
 
 MAX_BYTES = 64 * MIB
 MAX_RECORDS = 250_000  # In a request; also the most attributes or items in one record, array or map.
+MAX_VALUES = 4_000_000  # Attributes and items in a request; three times what 64 MiB of real records has.
 MAX_DEPTH = 64
 MAX_SHARED_BYTES = 256 * KIB  # Of what many events repeat: a resource with its scope, or a metric's description.
 
@@ -20,16 +21,27 @@ MAX_SHARED_BYTES = 256 * KIB  # Of what many events repeat: a resource with its 
 Plain = dict[str, Any]
 
 
+class Budget:
+    """The values in one request. A value can be two bytes long, so the limit on bytes does not bound the work."""
+
+    spent = 0
+
+    def spend(self, values: int) -> None:
+        self.spent += values
+        if self.spent > MAX_VALUES:
+            raise TooLarge(f"more than {MAX_VALUES:,} values in a request: send smaller batches")
+
+
 class Origin:
     """The resource and scope that records share. It is compared by identity, which makes it a cheap cache key."""
 
-    __slots__ = ("digest", "resource", "scope", "size")
+    __slots__ = ("cost", "digest", "resource", "scope", "size")
 
-    def __init__(self, resource: Plain, scope: Plain) -> None:
+    def __init__(self, resource: Plain, scope: Plain, values_read: int = 0) -> None:
         self.resource: dict[str, Any] = resource.get("attributes", {})
         self.scope = scope
-        text = check_shared([self.resource, scope])
-        self.size, self.digest = len(text), xxh3_128_hexdigest(text)
+        text = shared_text([self.resource, scope])
+        self.size, self.digest, self.cost = len(text), xxh3_128_hexdigest(text), repeat_cost(text, values_read)
 
 
 # A log record or metric point. It is a plain tuple because `zip` makes those several times faster than a class:
@@ -50,11 +62,20 @@ def check_count(count: int) -> None:
         raise TooLarge(f"more than {MAX_RECORDS:,} records in a request, or items in a record: send smaller batches")
 
 
-def check_shared(value: object) -> bytes:
-    text = orjson.dumps(value, default=repr, option=orjson.OPT_SORT_KEYS)
-    if len(text) > MAX_SHARED_BYTES:
+def check_shared(size: int) -> None:
+    if size > MAX_SHARED_BYTES:
         raise TooLarge(f"a resource, scope or metric description is over {format_size(MAX_SHARED_BYTES)}")
+
+
+def shared_text(value: object) -> bytes:
+    text = orjson.dumps(value, default=repr, option=orjson.OPT_SORT_KEYS)
+    check_shared(len(text))
     return text
+
+
+def repeat_cost(text: bytes, values_read: int = 0) -> int:
+    """What each event that repeats this takes from the budget: nothing, unless it is unusually large."""
+    return max(0, max(values_read, text.count(b",")) + len(text) // 64 - 128)
 
 
 def check_depth(depth: int) -> None:
