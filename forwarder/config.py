@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 import ssl
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -10,7 +11,6 @@ from urllib.parse import urlsplit
 from pydantic import (
     AfterValidator,
     BeforeValidator,
-    ByteSize,
     Field,
     PlainValidator,
     SecretStr,
@@ -49,8 +49,10 @@ class Address(NamedTuple):
             return self.host == "localhost"
 
 
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", "."), path.expanduser())
+def _path(value: object, info: ValidationInfo) -> Path:
+    if not (isinstance(value, str | int | Path) and str(value).strip()):
+        raise ValueError("expected a path")
+    return Path((info.context or {}).get("folder", "."), Path(str(value)).expanduser())
 
 
 def _existing(path: Path) -> Path:
@@ -66,6 +68,15 @@ def _header_safe(secret: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
+def _like(pattern: str, remedy: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(remedy)
+        return text
+
+    return AfterValidator(check)
+
+
 def _http_url(url: str) -> str:
     try:
         parts = urlsplit(url.strip())
@@ -74,35 +85,56 @@ def _http_url(url: str) -> str:
         raise ValueError("the address has a malformed host or port") from None
     if not is_http:
         raise ValueError("expected an address that starts with https:// or http://")
+    return parts.geturl().rstrip("/")
+
+
+def _without_secrets(url: str) -> str:
+    parts = urlsplit(url)
     if parts.username or parts.password or parts.query:
         raise ValueError("leave credentials and queries out of the address. They have keys of their own")
-    return parts.geturl().rstrip("/")
+    return url
 
 
 def _store(value: object, info: ValidationInfo) -> Path | str:
     text = str(value)
     if "://" in text and not text.startswith(("postgresql://", "postgres://")):
         raise ValueError("expected a folder, or a URL that starts with postgresql://")
-    return text if "://" in text else _beside_config(Path(text), info)
+    return text if "://" in text else _path(value, info)
 
 
-def _size(value: object) -> object:
-    if str(value).strip().isdigit():
-        raise ValueError("give a unit, as in 500MiB or 10GiB")
-    return value
-
-
-def _big_enough(size: int) -> int:
+def _size(value: object) -> int:
+    """`GiB` and Kubernetes' `Gi` are powers of 1024; `GB` and `G` are powers of 1000."""
+    found = re.fullmatch(r"(\d{1,15}(?:\.\d+)?)\s*([kmgt])(i?)b?", str(value).strip().lower())
+    if not found:
+        raise ValueError("expected a size. Give a number with a unit, as in 500MiB or 10GiB")
+    size = int(float(found[1]) * (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1))
     if size < 8 * MIB:
-        raise ValueError("the least is 8MiB")
+        raise ValueError("this is too small. The least is 8MiB")
     return size
 
 
+def _list(value: object) -> list[Any]:
+    if value is None or not all(isinstance(item, str | int | float) for item in as_list(value)):
+        raise ValueError("expected a list of plain values, as in [ana@example.com, bo@example.com]")
+    return as_list(value)
+
+
+def _changes(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"expected the keys to change, as in {{enabled: {str(value).lower()}}}")
+    return value
+
+
 Listen = Annotated[Address, PlainValidator(Address.parse), WithJsonSchema({"type": "string"})]
-File = Annotated[Path, AfterValidator(_beside_config), AfterValidator(_existing)]
+File = Annotated[Path, BeforeValidator(_path), AfterValidator(_existing)]
 Secret = Annotated[SecretStr, AfterValidator(_header_safe)]
-Url = Annotated[str, AfterValidator(_http_url)]
+Url = Annotated[str, AfterValidator(_http_url), AfterValidator(_without_secrets)]
 RulePath = Annotated[File, BeforeValidator(lambda path: BUILTIN if path == "builtin" else path)]
+HeaderName = Annotated[str, _like(r"[A-Za-z0-9_-]+", "a header's name has only letters, digits, `-` and `_`")]
+IndexName = Annotated[
+    str, _like(r"[a-z0-9][a-z0-9._+-]*", "use lower-case letters, digits and `._+-`, as in logs-forwarder-default")
+]
+_AnyCase = BeforeValidator(lambda value: str(value).lower())
 _OneOrMany = BeforeValidator(as_list, json_schema_input_type=str | list[str])
 
 
@@ -155,8 +187,8 @@ class Target(Narrowed):
     url: Url
     ca_file: File | None = None
     """The authority that signed its certificate, if the system does not know it."""
-    proxy: Annotated[str, Field(pattern=r"^https?://", repr=False)] | None = None
-    """An HTTP proxy to reach it through."""
+    proxy: Annotated[str, AfterValidator(_http_url)] | None = Field(None, repr=False)
+    """An HTTP proxy to reach it through. The address may hold a user and a password."""
     gzip: bool = True
     content: bool = True
     """Whether it gets prompts, replies, commands, and tools' input and output."""
@@ -190,7 +222,7 @@ class ElasticTarget(Target):
     api_key: Secret | None = None
     username: str | None = None
     password: SecretStr | None = None
-    index: str = Field("logs-forwarder-default", pattern=r"^[a-z0-9][a-z0-9._+-]*$")
+    index: IndexName = "logs-forwarder-default"
     """The data stream."""
 
     @model_validator(mode="after")
@@ -202,7 +234,7 @@ class ElasticTarget(Target):
 
 class OtlpTarget(Target):
     type: Literal["otlp"]
-    headers: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Secret] = {}
+    headers: dict[HeaderName, Secret] = {}
 
 
 def _has_type(data: Any) -> Any:
@@ -224,11 +256,15 @@ class Token(NamedTuple):
 
 
 def _tokens(value: object) -> list[Token]:
-    tokens = []
-    for name, secret in value.items() if isinstance(value, dict) else enumerate(as_list(value)):
-        if not isinstance(secret, str | int):
+    tokens: list[Token] = []
+    for name, text in value.items() if isinstance(value, dict) else enumerate(as_list(value)):
+        if type(text) not in (str, int):
             raise MistakeAt([name], "expected a list of tokens, or a mapping from senders' names to tokens")
-        tokens.append(Token(name if isinstance(name, str) else None, _header_safe(SecretStr(str(secret)))))
+        try:
+            token = Token(name if isinstance(name, str) else None, _header_safe(SecretStr(str(text))))
+        except ValueError as mistake:
+            raise MistakeAt([name], str(mistake)) from None
+        tokens.append(token)
     return tokens
 
 
@@ -245,28 +281,25 @@ class Config(Section):
     admin_url: Url | None = None
     """Where people reach the console. Notifications link to it."""
     store: Annotated[Path | str, PlainValidator(_store, json_schema_input_type=str)] = Field(
-        "forwarder-data", validate_default=True
+        "forwarder-data", validate_default=True, repr=False
     )
     """A folder, or a postgresql:// URL."""
-    max_size: Annotated[ByteSize, BeforeValidator(_size, json_schema_input_type=str), AfterValidator(_big_enough)] = (
-        ByteSize(10 * GIB)
-    )
+    max_size: Annotated[int, PlainValidator(_size, json_schema_input_type=str)] = 10 * GIB
+    """The most that the store may hold."""
     retention: Duration = 7 * DAY
     """How long delivered events are kept, for evidence and replay."""
     rules: Annotated[list[RulePath], _OneOrMany] = [BUILTIN]
     """Rule files and folders; `builtin` is the pack."""
     agents: Annotated[list[File], _OneOrMany] = []
     """Data files, or folders of them, for further agents."""
-    overrides: dict[str, dict[str, Any] | None] = {}
+    overrides: dict[str, Annotated[dict[str, Any] | None, BeforeValidator(_changes)]] = {}
     """Changes to rules, by id. `except` adds to the rule's own; other keys replace."""
-    lists: dict[str, list[str | int | float | bool]] = {}
+    lists: dict[str, Annotated[list[str | int | float | bool], BeforeValidator(_list)]] = {}
     """For the `in` operator."""
     notify: dict[Identifier, Route] = {}
     forward: dict[Identifier, AnyTarget] = {}
-    log_format: Literal["text", "json"] = "text"
-    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lambda v: str(v).lower())] = (
-        "info"
-    )
+    log_format: Annotated[Literal["text", "json"], _AnyCase] = "text"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], _AnyCase] = "info"
 
     @model_validator(mode="after")
     def _own_admin_token(self) -> Self:

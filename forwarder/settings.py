@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +17,16 @@ from forwarder.rules.model import Rule
 from forwarder.yamlfile import Document, Location
 
 DEFAULT_FILES = (Path("forwarder.yaml"), Path("forwarder.yml"))
-_REFERENCE = re.compile(r"\$\{(env|file):([^}]*)\}")
+_REFERENCE = re.compile(r"\$\{(env|file):\s*([^}\s][^}]*)\}")
 _BARE_REFERENCE = re.compile(r"\$\{[A-Z][A-Z0-9_]*\}")
+_FOREIGN_REFERENCE = re.compile(r"\$\{\w+:.*\}|^\$([A-Z][A-Z0-9_]*|\(\w+\))$")
+_MAY_QUOTE_SHELL = {"overrides", "lists", "match", "except"}
 
 
 @dataclass(frozen=True)
 class ConfigFile:
     config: Config
-    document: Document  # With references filled in, where they were needed.
+    document: Document = field(repr=False)  # With references filled in, where they were needed.
     inputs: list[Path]  # The file itself, and those that it refers to.
 
     def names(self, section: str) -> list[str]:
@@ -109,8 +111,11 @@ def _fill(value: Any, location: Location, document: Document, inputs: list[Path]
         return [_fill(item, [*location, index], document, inputs) for index, item in enumerate(value)]
     if not isinstance(value, str):
         return value
-    if (bare := _BARE_REFERENCE.search(value)) and location[0] != "overrides":
-        raise document.error(location, f"to read the environment, write ${{env:{bare[0][2:]}.")
+    if _MAY_QUOTE_SHELL.isdisjoint(location):  # Taken as it is, a mistyped reference would be a guessable token.
+        if bare := _BARE_REFERENCE.search(value):
+            raise document.error(location, f"to read the environment, write ${{env:{bare[0][2:]}.")
+        if _FOREIGN_REFERENCE.search(_REFERENCE.sub("-", value)):
+            raise document.error(location, "this would not be filled in. Write ${env:NAME} or ${file:PATH}.")
 
     def look_up(reference: re.Match[str]) -> str:
         kind, name = reference[1], reference[2].strip()
@@ -120,9 +125,12 @@ def _fill(value: Any, location: Location, document: Document, inputs: list[Path]
             return os.environ[name].strip()
         inputs.append(document.path.parent / Path(name).expanduser())
         try:
-            return inputs[-1].read_text("utf-8-sig").strip()
+            text = inputs[-1].read_text("utf-8-sig").strip()
         except (OSError, UnicodeError) as error:
             reason = getattr(error, "strerror", "it is not UTF-8 text")
             raise document.error(location, f"{inputs[-1]} cannot be read: {reason}. Check the file.") from None
+        if not text:
+            raise document.error(location, f"{inputs[-1]} is empty. Put the value in it.")
+        return text
 
     return _REFERENCE.sub(look_up, value)

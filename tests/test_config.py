@@ -9,6 +9,8 @@ from forwarder.settings import read_config
 from forwarder.units import DAY, GIB, MIB
 from tests.support.authoring import run, write
 
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
 SECRET = "hunter2"
 SPLUNK = "forward:\n  siem:\n    type: splunk\n    url: https://splunk.example.com\n"
 
@@ -32,6 +34,32 @@ def test_references_are_filled_in_after_parsing_and_paths_start_at_the_file(tmp_
     assert (config.max_size, config.notify) == (8 * MIB, {})
 
 
+@pytest.mark.parametrize(("text", "size"), [("1.5GiB", 3 * GIB // 2), ("10Gi", 10 * GIB), ("2 GB", 2 * 10**9)])
+def test_sizes(tmp_path, text, size):
+    assert read_config(write(tmp_path, "f.yaml", f"max_size: {text}")).config.max_size == size
+
+
+def test_a_condition_may_quote_a_shell_variable(tmp_path):
+    text = SPLUNK + "    token: t\n    except: {command: {contains: ['${HOME}', $PATH]}}"
+    target = read_config(write(tmp_path, "f.yaml", text)).config.forward["siem"]
+    assert not target.wants({"command": "ls ${HOME}"})
+
+
+def test_no_repr_holds_a_secret(tmp_path):
+    text = f"""
+        tokens: [{SECRET}]
+        admin_token: {SECRET}x
+        store: postgresql://me:{SECRET}@db/x
+        notify: {{team: {{url: 'json://127.0.0.1/{SECRET}'}}}}
+        forward:
+          a: {{type: splunk, url: 'http://a', token: {SECRET}, proxy: 'http://me:{SECRET}@proxy'}}
+          b: {{type: elastic, url: 'http://b', username: me, password: {SECRET}}}
+          c: {{type: otlp, url: 'http://c', headers: {{Authorization: {SECRET}}}}}
+    """
+    source = read_config(write(tmp_path, "f.yaml", text))
+    assert SECRET not in repr(source) + str(source.config)
+
+
 def test_commands_for_rules_need_no_secrets(tmp_path):
     write(tmp_path, "forwarder.yml", "tokens:\n  - ${env:NOT_SET}\nlists: {mine: [a]}")
     write(tmp_path, "r.yaml", "{id: r, title: T, match: {tool: {in: mine}}}")
@@ -48,10 +76,21 @@ def test_commands_for_rules_need_no_secrets(tmp_path):
         ("listen: 4318", 1, "HOST:PORT"),
         ("listen: 0.0.0.0:4318", 1, "Add `tokens`"),
         ("retention: 7", 1, "with a unit"),
-        ("max_size: 10", 1, "give a unit"),
-        ("max_size: 1MiB", 1, "the least is 8MiB"),
+        ("max_size: 10", 1, "with a unit"),
+        ("max_size: 10 gigs", 1, "as in 500MiB"),
+        ("max_size: 1MiB", 1, "The least is 8MiB"),
         ("rules:\n  - builtin\n  - ./nowhere", 3, "does not exist"),
-        ("lists:\n  admins: {ana: 1}", 2, "should be a valid list"),
+        ("lists:\n  admins: {ana: 1}", 2, "a list of plain values"),
+        ("overrides:\n  hook-failure: false", 2, "as in {enabled: false}"),
+        ("rules: {mine: ./mine}", 1, "expected a path"),
+        ("store: ''", 1, "expected a path"),
+        ("tokens: true", 1, "a list of tokens"),
+        ("tokens:\n  - a\n  - ''", 3, "not empty"),
+        ("tokens:\n  - $SECRET", 2, "would not be filled in"),
+        ("tokens:\n  - $(SECRET)", 2, "would not be filled in"),
+        ("tokens:\n  - ${ENV:SECRET}", 2, "would not be filled in"),
+        ("tokens:\n  - ${env:}", 2, "would not be filled in"),
+        ("tokens:\n  - ${file:/dev/null}", 2, "is empty"),
         ("just words", 1, "expected one mapping"),
         ("tokens:\n  - ${env:NOT_SET}", 2, "NOT_SET is not set"),
         ("tokens:\n  - ${SECRET}", 2, r"write \${env:SECRET}"),
@@ -72,6 +111,9 @@ def test_commands_for_rules_need_no_secrets(tmp_path):
         (SPLUNK + f"    token: '{SECRET}", 6, "not valid YAML"),
         (SPLUNK + "    token: t\n    except:\n      event: {regx: a}", 7, "Did you mean `regex`"),
         (f"forward:\n  siem: {{type: splunk, token:{SECRET}}}", 2, "a space after the colon"),
+        (SPLUNK + f"    token: t\n    proxy: me:{SECRET}@proxy:3128", 6, "starts with https://"),
+        ("forward:\n  siem: {type: elastic, url: 'http://es', index: Logs}", 2, "lower-case letters"),
+        ("forward:\n  siem: {type: otlp, url: 'http://otel', headers: {a b: c}}", 2, "a header's name"),
         ("forward:\n  siem:\n    type: opensearch", 3, "OpenSearch is `elastic`"),
         (f"forward:\n  siem:\n    type: elastic\n    url: https://me:{SECRET}@es", 4, "leave credentials"),
         (f"forward:\n  siem:\n    type: elastic\n    url: https://me:{SECRET}/x@es", 4, "address"),
