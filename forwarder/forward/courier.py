@@ -1,8 +1,8 @@
 """Carrying the log to one destination, a span of events at a time, and saving the position after each.
 
-A refusal proves nothing about an event while the destination refuses everything. So an event is set aside only if it
-is refused again after others were accepted. A span of which nothing was accepted is *held*: later ones are tried, and
-the saved position stays before it.
+A refusal proves nothing about an event while the destination refuses everything. So an event is set aside only if
+others were accepted since it was first refused, and it is then refused again. Until then its span is *held*: later
+ones are tried, and the saved position stays before it.
 """
 
 import asyncio
@@ -43,6 +43,15 @@ class Held(NamedTuple):
     accepted: int  # How many events the destination had accepted when it last refused these.
 
 
+class Outcome(NamedTuple):
+    """Of one request."""
+
+    again: list[list[bytes]]  # The requests that it leaves to be made.
+    accepted: int = 0
+    has_refusal: bool = False
+    fault: str | None = None  # The reason to wait before the next.
+
+
 class Courier:
     def __init__(
         self,
@@ -78,7 +87,7 @@ class Courier:
                 await self._retry_rejects(retries)
             if span.last > span.after:
                 self._cursor = span.last
-                if not await self._carry(span, self._accepted):
+                if not await self._carry(span):
                     return self._pause()
                 return 0 if span.is_full or self._held else POLL_SECONDS  # Waiting makes for fewer, fuller requests.
             if not self._held or self._clock() < self._retry_held_at:
@@ -87,14 +96,14 @@ class Courier:
         await self._carry(await self._store.read(self._read, after, last), accepted)
         return 0
 
-    async def _carry(self, span: Span, accepted_before: int) -> bool:
+    async def _carry(self, span: Span, accepted_when_held: int | None = None) -> bool:
         """False if the span had to be held."""
-        lines, refused = span.lines, Refusals()
-        while lines:
+        accepted = self._accepted
+        refused, accepted_before = await self._deliver(span.lines)
+        while refused and self._accepted > accepted:  # It may have recovered half-way.
             accepted = self._accepted
-            refused = await self._deliver(lines)
-            lines = list(refused) if self._accepted > accepted else []
-        if refused and not self._is_vouched_for(accepted_before):
+            refused, _ = await self._deliver(list(refused))
+        if refused and not self._is_vouched_for(accepted_before if accepted_when_held is None else accepted_when_held):
             self._held.append(Held(span.after, span.last, self._accepted))
             await self._fail(f"It refuses every event that is left. {next(iter(refused.values()))}")
             self._retry_held_at = self._clock() + int(self._pause() * SECOND)
@@ -111,40 +120,50 @@ class Courier:
     def _is_vouched_for(self, accepted_before: int) -> bool:
         return self._accepted > max(accepted_before, self._vouched)
 
-    async def _deliver(self, lines: list[bytes]) -> Refusals:
-        """Keep trying until each line is delivered, or is refused by itself."""
+    async def _deliver(self, lines: list[bytes]) -> tuple[Refusals, int]:
+        """Keep trying until each line is delivered, or is refused by itself.
+
+        Also returns how many events the destination had accepted, in all, before its first refusal here.
+        """
         refused: Refusals = {}
-        requests = self._destination.requests(lines)
+        requests, accepted_before = self._destination.requests(lines), None
         while requests:
             wave, requests = requests[: self._destination.width], requests[self._destination.width :]
             outcomes = await asyncio.gather(*(self._send(request, refused) for request in wave))
-            requests[:0] = [request for again, _ in outcomes for request in again]
-            if fault := next((fault for _, fault in outcomes if fault), None):
+            requests[:0] = [request for outcome in outcomes for request in outcome.again]
+            if accepted_before is None and any(outcome.has_refusal for outcome in outcomes):
+                # Other requests of this wave may have been handled earlier, so they prove nothing.
+                accepted_before = self._accepted + sum(o.accepted for o in outcomes if not o.has_refusal)
+            if accepted := sum(outcome.accepted for outcome in outcomes):
+                if self._failures:
+                    logger.info("The destination %s takes events again", self._name)
+                self._accepted, self._failures = self._accepted + accepted, 0
+            if fault := next((outcome.fault for outcome in outcomes if outcome.fault), None):
                 await self._fail(fault)
                 await self._sleep(self._pause())
-        return refused
+        return refused, accepted_before or 0
 
-    async def _send(self, lines: list[bytes], refused: Refusals) -> tuple[list[list[bytes]], str | None]:
-        """One request. Returns the requests that it leaves to be made, and the reason to wait first, if any."""
+    async def _send(self, lines: list[bytes], refused: Refusals) -> Outcome:
+        """One request. Lines that are refused by themselves are added to `refused`."""
         try:
             failures = await self._destination.send(lines)
         except TryLater as later:
-            return [lines], str(later)
+            return Outcome([lines], fault=str(later))
         except Refused as refusal:
             if len(lines) > 1:
-                return _split(lines, refusal.suspect), None
+                return Outcome(_split(lines, refusal.suspect), has_refusal=True)
             failures = {0: refusal}
-        if len(failures) < len(lines):
-            if self._failures:
-                logger.info("The destination %s takes events again", self._name)
-            self._accepted += len(lines) - len(failures)
-            self._failures = 0
         refused |= {lines[place]: str(failure) for place, failure in failures.items() if isinstance(failure, Refused)}
-        again = {place: failure for place, failure in failures.items() if isinstance(failure, TryLater)}
-        return ([[lines[place] for place in again]], str(next(iter(again.values())))) if again else ([], None)
+        later_ones = {place: str(failure) for place, failure in failures.items() if isinstance(failure, TryLater)}
+        return Outcome(
+            again=[[lines[place] for place in later_ones]] if later_ones else [],
+            accepted=len(lines) - len(failures),
+            has_refusal=len(failures) > len(later_ones),
+            fault=next(iter(later_ones.values()), None),
+        )
 
     async def _retry_rejects(self, retries: dict[int, bytes]) -> None:
-        refused = await self._deliver(list(retries.values()))
+        refused, _ = await self._deliver(list(retries.values()))
         reasons = {id_: refused[line] for id_, line in retries.items() if line in refused}
         await self._store.write(rejects.settle, retries, reasons, self._clock())
 
