@@ -71,8 +71,8 @@ class Source(Section):
             except ValueError:
                 return None
             value = next(filter(None, map(inner.get, self.json_key)), None) if isinstance(inner, dict) else None
-        if self.pattern and value is not None:
-            found = re2.search(self.pattern, as_text(value))
+        if self.pattern and (text := _text(value)):
+            found = re2.search(self.pattern, text)
             return found and found[1]
         return value
 
