@@ -3,6 +3,7 @@ rule_files: [alerts.yaml]
 
 tests:
   - name: a healthy service is quiet, whatever it refused long ago
+    interval: 1m
     input_series:
       - {series: 'up{job="forwarder", instance="a"}', values: 1x60}
       - {series: 'forwarder_ready{job="forwarder", instance="a"}', values: 1x30 0 1x29}
@@ -17,6 +18,7 @@ tests:
       - {expr: 'max_over_time(ALERTS{alertstate="firing"}[40m])', eval_time: 1h, exp_samples: []}
 
   - name: one replica goes, and then the other
+    interval: 1m
     input_series:
       - {series: 'up{job="forwarder", instance="a"}', values: 1 0x30}
       - {series: 'up{job="forwarder", instance="b"}', values: 1x30}
@@ -31,6 +33,7 @@ tests:
         exp_samples: [{labels: '{alertname="ForwarderDown"}', value: 1}]
 
   - name: a dead destination is one alert from two replicas, and fills the store
+    interval: 1m
     input_series:
       - {series: 'forwarder_ready{job="forwarder", instance="a"}', values: 1x60}
       - {series: 'forwarder_destination_failing{job="forwarder", instance="a", destination="splunk"}', values: 1x60}
@@ -50,17 +53,23 @@ tests:
             exp_annotations: {summary: The store is 90% full. Mend the destination that is behind.}
 
   - name: the first refusal counts, so does a later one, and a new replica's old total does not
+    interval: 1m
     input_series:
       - {series: 'forwarder_ready{job="forwarder", instance="a"}', values: 1x90}
-      - {series: 'forwarder_requests_refused_total{job="forwarder", instance="a", status="401"}', values: _x20 1x29 2x29}
-      - {series: 'forwarder_requests_refused_total{job="forwarder", instance="b", status="401"}', values: _x80 2x10}
+      - series: forwarder_requests_refused_total{job="forwarder", instance="a", status="401"}
+        values: _x20 1x29 2x29
+      - series: forwarder_requests_refused_total{job="forwarder", instance="b", status="401"}
+        values: _x80 2x10
     promql_expr_test:
-      - {expr: *firing, eval_time: 21m, exp_samples: &refused [{labels: '{alertname="ForwarderRefusingEvents", status="401"}', value: 1}]}
+      - expr: *firing
+        eval_time: 21m
+        exp_samples: &refused [{labels: '{alertname="ForwarderRefusingEvents", status="401"}', value: 1}]
       - {expr: *firing, eval_time: 45m, exp_samples: []}
       - {expr: *firing, eval_time: 51m, exp_samples: *refused}
       - {expr: *firing, eval_time: 85m, exp_samples: []}
 
   - name: lesser troubles
+    interval: 1m
     input_series:
       - {series: 'forwarder_ready{job="forwarder", instance="a"}', values: 1x30}
       - {series: 'forwarder_unprocessed_matches{job="forwarder"}', values: 0+500x30}
