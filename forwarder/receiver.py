@@ -31,7 +31,7 @@ MAX_IN_FLIGHT = 2 * MAX_BYTES
 LARGE = MIB  # Larger bodies are decoded one at a time, and off the event loop.
 JSON, PROTOBUF = b"application/json", b"application/x-protobuf"
 _PATHS = {f"/v1/{signal}": signal for signal in get_args(Signal)}
-_RELAYED = {
+RELAYED = {
     b"forwarded",
     b"x-forwarded-for",
     b"x-forwarded-host",
@@ -134,7 +134,7 @@ class Receiver:
     def _authenticate(self, headers: Headers) -> str | None:
         """The sender's name, if its token has one."""
         if not self._tokens:
-            if not _RELAYED.isdisjoint(headers):
+            if not RELAYED.isdisjoint(headers):
                 raise Refusal(401, "a request through a proxy or a browser needs a token, and none is configured")
             return None
         scheme, _, given = headers.get(b"authorization", b"").partition(b" ")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from forwarder.detect import alerts
 from forwarder.notify import outbox
-from forwarder.notify.channels import TERMINAL
 from forwarder.store import Db, Store, counters, log, readers, rejects
 
 
@@ -49,6 +48,7 @@ class Status:
     rule_errors: dict[str, int]
     destinations: list[DestinationStatus]
     channels: list[ChannelStatus]
+    last_running: int | None = None  # A service that is running notes so at least once a minute.
 
 
 def status(db: Db, store: Store, max_size: int, forward: Collection[str], notify: Collection[str], now: int) -> Status:
@@ -66,10 +66,6 @@ def status(db: Db, store: Store, max_size: int, forward: Collection[str], notify
         destinations.append(
             DestinationStatus(name, state, backlog, age, delivered, set_aside.get(name, 0), *reader[2:])
         )
-    channels, waiting = [], outbox.backlogs(db)
-    for name, reader in readers.listed(db, readers.CHANNEL).items():
-        if (configured := name.partition("/")[0] in (notify or [TERMINAL])) or name in waiting:
-            channels.append(ChannelStatus(name, _state(reader, configured), waiting.get(name, 0), *reader[2:]))
     return Status(
         store=store.name,
         size=store.size(db),
@@ -79,14 +75,27 @@ def status(db: Db, store: Store, max_size: int, forward: Collection[str], notify
         requests=totals.get(counters.REQUESTS, 0),
         refused=under(counters.REFUSED),
         retained=newest - log.start(db),
-        last_event=max(counters.by_minute(db, counters.EVENTS, now - counters.KEPT), default=None),
+        last_event=counters.last_grew(db, counters.EVENTS),
         unprocessed_matches=log.count_matches(db),
         open_alerts=alerts.open_by_severity(db),
         hits=under(counters.HITS),
         rule_errors=under(counters.RULE_ERRORS),
         destinations=destinations,
-        channels=channels,
+        channels=_channels(db, notify),
+        last_running=db.value("SELECT succeeded FROM readers WHERE name = ?", readers.DETECTOR),
     )
+
+
+def _channels(db: Db, configured: Collection[str]) -> list[ChannelStatus]:
+    """Those that the service runs, any that it has yet to start, and removed ones for which messages still wait."""
+    running, waiting = readers.listed(db, readers.CHANNEL), outbox.backlogs(db)
+    not_started = set(configured) - {name.partition("/")[0] for name in running}
+    channels = []
+    for name in sorted({*running, *not_started, *waiting}):
+        reader = running.get(name) or readers.Reader(name, None, None, None, None)
+        state = _state(reader, name in running or name.partition("/")[0] in not_started)
+        channels.append(ChannelStatus(name, state, waiting.get(name, 0), *reader[2:]))
+    return channels
 
 
 def _state(reader: readers.Reader, configured: bool) -> str:

@@ -17,7 +17,7 @@ class StoreError(Exception):
 
 
 class Db(ABC):
-    """A connection. Its SQL has `?` for parameters, and keeps to what SQLite and PostgreSQL share."""
+    """A connection. Its SQL has `?` for parameters, and keeps to what SQLite and PostgreSQL share, and `instr`."""
 
     @abstractmethod
     def run(self, sql: str, *parameters: object) -> list[Row]: ...

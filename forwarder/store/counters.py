@@ -33,10 +33,16 @@ def totals(db: Db, since: int | None = None) -> dict[str, int]:
     return {name: int(count) for name, count in rows}
 
 
-def by_minute(db: Db, name: str, since: int) -> dict[int, int]:
-    """The counts by the time at which each minute began."""
-    rows = db.run("SELECT minute, count FROM counters WHERE name = ? AND minute >= ?", name, since // MINUTE)
-    return {minute * MINUTE: count for minute, count in rows}
+def by_minute(db: Db, name: str, since: int, minutes: int = 1) -> dict[int, int]:
+    """The counts in periods of that many minutes, by the time at which each began."""
+    query = "SELECT minute / ?, SUM(count) FROM counters WHERE name = ? AND minute >= ? GROUP BY 1"
+    return {period * minutes * MINUTE: int(count) for period, count in db.run(query, minutes, name, since // MINUTE)}
+
+
+def last_grew(db: Db, name: str) -> int | None:
+    """Like `latest`, for one count."""
+    query = "SELECT minute FROM counters WHERE name = ? AND minute > ? ORDER BY minute DESC LIMIT 1"
+    return (db.value(query, name, _ALL_TIME) or 0) * MINUTE or None
 
 
 def latest(db: Db) -> dict[str, int]:

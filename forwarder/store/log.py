@@ -1,5 +1,7 @@
 """The log: every event in the order of receipt, numbered from 1, in compressed blocks of JSON lines."""
 
+from __future__ import annotations
+
 import logging
 import threading
 from collections.abc import Iterable, Iterator
@@ -205,15 +207,23 @@ def containing(db: Db, number: int) -> Block | None:
     return blocks[0] if blocks and blocks[0].first <= number else None
 
 
-def of_conversation(db: Db, conversation: str, since: int, until: int) -> list[int]:
-    """The `last` of each block, received in that span, that may have events of this conversation."""
-    key, found = conversation_key(conversation), []
-    position, end = position_at(db, since), position_at(db, until + 1)
-    query = "SELECT last, conversations FROM blocks WHERE last > ? AND last <= ? ORDER BY last LIMIT 2000"
-    while rows := db.run(query, position, end):
-        found += [last for last, keys in rows if key in keys]
-        position = rows[-1][0]
+def beyond(db: Db, number: int, blocks: int, *, backwards: bool) -> int | None:
+    """The number of an event that many blocks away from this one, if the log goes so far."""
+    side = "last < ? ORDER BY last DESC" if backwards else "last > ? ORDER BY last"
+    found: int | None = db.value(f"SELECT last FROM blocks WHERE {side} LIMIT 1 OFFSET ?", number, blocks)
     return found
+
+
+def of_conversation(db: Db, conversation: str, numbers: range) -> Iterator[Block]:
+    """The blocks that may have events of this conversation among these numbers, which count up or down."""
+    low, high = sorted([numbers[0], numbers[-1]]) if numbers else (1, 0)
+    high = db.value("SELECT last FROM blocks WHERE last >= ? ORDER BY last LIMIT 1", high) or high
+    # The database does the sifting: while intake is busy, each row that we fetch waits its turn for the interpreter.
+    query = f"SELECT {_COLUMNS} FROM blocks WHERE last BETWEEN ? AND ? AND instr(conversations, ?) > 0 ORDER BY last"
+    query += " DESC LIMIT 16" if numbers.step < 0 else " LIMIT 16"
+    while rows := db.run(query, low, high, conversation_key(conversation)):
+        yield from (Block(*row) for row in rows)
+        low, high = (low, rows[-1][0] - 1) if numbers.step < 0 else (rows[-1][0] + 1, high)
 
 
 def prune(db: Db, *, received_before: int = 0, free: int = 0) -> bool:

@@ -27,8 +27,8 @@ _CONNECTION_DEFAULTS = {
 
 
 @lru_cache(maxsize=512)
-def _with_placeholders(sql: str) -> str:
-    return sql.replace("%", "%%").replace("?", "%s")
+def _translated(sql: str) -> str:
+    return sql.replace("%", "%%").replace("?", "%s").replace("instr(", "pg_catalog.position(")
 
 
 class _Connection(Db):
@@ -40,12 +40,12 @@ class _Connection(Db):
             self.run("SET synchronous_commit = on")
 
     def run(self, sql: str, *parameters: object) -> list[Row]:
-        cursor = self.raw.execute(_with_placeholders(sql), parameters, binary=True)
+        cursor = self.raw.execute(_translated(sql), parameters, binary=True)
         return cursor.fetchall() if cursor.description else []
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         if rows := list(rows):
-            self.raw.cursor().executemany(_with_placeholders(sql), rows)
+            self.raw.cursor().executemany(_translated(sql), rows)
 
 
 class PostgresStore(Store):
