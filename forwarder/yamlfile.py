@@ -147,6 +147,8 @@ def _syntax_error(path: Path, source: bytes, error: yaml.MarkedYAMLError) -> str
     line = b"".join(lines[number : number + 1])
     if b"\t" in line:
         remedy = "Indent with spaces, not tabs"
+    elif line.startswith(b"```"):
+        remedy = "Remove the ``` lines, which came with text copied from Markdown"
     elif "\N{NO-BREAK SPACE}".encode() in b"".join(lines[max(number - 1, 0) : number + 1]):
         remedy = "Retype the no-break space in this line or the one before; it comes with text copied from a page"
     elif b"\\" in line and b'"' in line:

@@ -50,6 +50,7 @@ def test_merged_keys_give_way_to_own_and_earlier_ones(tmp_path):
         ("a: 1\nb: 2\na: 3", "yaml:3: `a` is repeated. Remove one"),
         ("id: 1\n\nid: 2", "yaml:3: `id` is repeated. Put `---` between two rules"),
         ("a:\n\tb: 1", "yaml:2: .*spaces, not tabs"),
+        ("```yaml\na: 1\n```", "yaml:1: .*Remove the ``` lines"),
         ("a:\u00a01\nb: 2", "yaml:2: .*no-break space"),
         ('a: 1\nregex: "\\d+"', "yaml:2: .*single quotes"),
         ("tokens: [${env:TOKEN}]", "yaml:1: .*quotes around the value"),

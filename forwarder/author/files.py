@@ -1,10 +1,11 @@
 """Reading saved events: OTLP requests, the lines of a Collector's file exporter, and Forwarder's own events."""
 
+import re
 from collections.abc import Iterator
 from gzip import GzipFile
-from io import BufferedReader
+from io import BufferedReader, TextIOWrapper
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TextIO
 from zlib import error as ZlibError
 
 import orjson
@@ -18,7 +19,9 @@ from forwarder.units import format_size, iso_from_nanos, parse_time
 from forwarder.yamlfile import UsageError
 
 Chunk = tuple[list[Event], list[Shape]]
-_BOM = b"\xef\xbb\xbf"
+_PROTOBUF_SUFFIXES = {".pb", ".binpb", ".bin", ".protobuf"}
+_REQUEST = re.compile(r'\s*\{\s*(?:"resource_?(logs|metrics|spans)"|\}\s*$)', re.IGNORECASE)
+_IF_PROTOBUF = "If it is protobuf, its name must end in .pb"
 
 
 def read_file(path: Path, file: BinaryIO, pipeline: Pipeline) -> Iterator[Chunk]:
@@ -28,20 +31,25 @@ def read_file(path: Path, file: BinaryIO, pipeline: Pipeline) -> Iterator[Chunk]
     stream = GzipFile(fileobj=buffered) if buffered.peek(2).startswith(b"\x1f\x8b") else buffered
     place, saved = str(path), []
     try:
-        if {".pb", ".binpb", ".bin", ".protobuf"} & {suffix.lower() for suffix in path.suffixes}:
-            body = _within_limit(stream.read(MAX_BYTES + 1))
+        if _PROTOBUF_SUFFIXES & {suffix.lower() for suffix in path.suffixes}:
+            body = stream.read(MAX_BYTES + 1)
+            _require_within_limit(len(body))
             yield from pipeline.events(body, signal_in(body), False, received)
             return
-        for number, text, parsed in _json_values(stream):
+        decoded = TextIOWrapper(stream, "utf-8-sig")  # Named, because it closes the file once it is let go.
+        for number, whole in _json_texts(decoded):
             place = f"{path}:{number}"
-            if not isinstance(parsed, dict) or ("event" not in parsed and parsed.keys() - {"resourceSpans"}):
-                yield from _request(text, parsed, pipeline, received)
-            elif "event" in parsed:
-                saved.append(_saved_event(parsed))
-            if len(saved) == CHUNK_RECORDS:
+            for text in _items(whole):
+                if not (request := _REQUEST.match(text)):
+                    saved.append(_saved_event(_parse(text)))
+                elif (kind := (request[1] or "logs").lower()) != "spans":
+                    yield from pipeline.events(text.encode(), "logs" if kind == "logs" else "metrics", True, received)
+            if len(saved) >= CHUNK_RECORDS:
                 yield chunk_of(saved)
                 saved = []
         yield chunk_of(saved)
+    except UnicodeDecodeError:
+        raise UsageError(f"{path}: this is not UTF-8 text. Save it as UTF-8. {_IF_PROTOBUF}.") from None
     except (Undecodable, TooLarge) as error:
         raise UsageError(f"{place}: {error}.") from None
     except (OSError, EOFError, ZlibError) as error:
@@ -54,49 +62,45 @@ def chunk_of(events: list[Event]) -> Chunk:
     return events, list(map(shape_of, events))
 
 
-def _within_limit(body: bytes) -> bytes:
-    if len(body) > MAX_BYTES:
+def _require_within_limit(size: int) -> None:
+    if size > MAX_BYTES:
         raise TooLarge(f"a request is over {format_size(MAX_BYTES)}. Save it as several")
-    return body
 
 
-def _json_values(stream: Any) -> Iterator[tuple[int, bytes, Any]]:
-    """(line number, text, value) for each line, or for the whole file if it is one value over many lines."""
-    is_first = True
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_BYTES + 1), b""), 1):
-        text = _within_limit(line).removeprefix(_BOM)
-        if text.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise Undecodable("this is UTF-16 text. Save it as UTF-8")
-        if not text.strip():
-            continue
-        if is_first and not text.rstrip().endswith((b"}", b"]")):
-            text = _within_limit(text + stream.read(MAX_BYTES + 1))
-        is_first = False
-        parsed = _parse(text)
-        if isinstance(parsed, list):
-            yield from ((number, orjson.dumps(item), item) for item in parsed)
-        else:
-            yield number, text, parsed
+def _json_texts(file: TextIO) -> Iterator[tuple[int, str]]:
+    """Each JSON value, on one line or on many, with the number of its first line."""
+    start, size, last = 0, 0, ""
+    lines: list[str] = []
+    for number, line in enumerate(iter(lambda: file.readline(MAX_BYTES + 1), ""), 1):
+        stripped = line.strip()
+        # Inside one value, only a comma or another closing bracket can follow a closing bracket.
+        if stripped and last in ("}", "]") and stripped[0] not in ",}]":
+            yield start, "".join(lines)
+            lines, size = [], 0
+        if lines or stripped:
+            start, last = start if lines else number, stripped[-1:] or last
+            lines.append(line)
+            _require_within_limit(size := size + len(line))
+    if lines:
+        yield start, "".join(lines)
 
 
-def _parse(text: bytes) -> Any:
+def _items(text: str) -> list[str]:
+    return [orjson.dumps(item).decode() for item in _parse(text)] if text.lstrip().startswith("[") else [text]
+
+
+def _parse(text: str) -> Any:
     try:
         return orjson.loads(text)
-    except orjson.JSONDecodeError:
-        return None  # The request's own parser is more tolerant, and says what is wrong.
+    except orjson.JSONDecodeError as error:
+        if not text.lstrip().startswith(("{", "[")):
+            raise Undecodable(f"not JSON: remove what is not in brackets, such as a comment. {_IF_PROTOBUF}") from None
+        raise Undecodable(f"not JSON: {error}") from None
 
 
-def _request(text: bytes, parsed: Any, pipeline: Pipeline, received: int) -> Iterator[Chunk]:
-    if isinstance(parsed, dict) and not any(key.startswith("resource") for key in parsed):
+def _saved_event(parsed: Any) -> Event:
+    if not isinstance(parsed, dict) or "event" not in parsed:
         raise Undecodable("this is neither an OTLP request nor one of Forwarder's events")
-    is_metrics = any(key in text[:200] for key in (b'"resourceMetrics"', b'"resource_metrics"'))
-    try:
-        yield from pipeline.events(text.strip(), "metrics" if is_metrics else "logs", True, received)
-    except Undecodable as error:
-        raise Undecodable(f"{error}. A protobuf file's name must end in .pb" if parsed is None else error) from None
-
-
-def _saved_event(parsed: dict[str, Any]) -> Event:
     event = parsed["event"] if isinstance(parsed["event"], dict) else parsed  # Splunk's envelope, or the event itself.
     if not all(isinstance(event.get(key), str) for key in ("event", "id", "time")):
         raise Undecodable("a saved event needs `event`, `id` and `time`, as text")

@@ -52,6 +52,8 @@ def replay(
         raise UsageError(f"There is no rule `{unknown}`.{suggest(unknown, settings.rule_files)}")
     named = (settings.rule_files[name].rule.model_copy(update={"enabled": True}) for name in dict.fromkeys(rule or ()))
     chosen = list(named) or settings.rules
+    if not chosen:
+        raise UsageError("There are no rules to run: the rule files are empty, or all their rules are disabled.")
     explained: dict[str, dict[bool, list[str]]] = {found.id: {True: [], False: []} for found in chosen}
 
     console = Console(stderr=True)
@@ -85,10 +87,13 @@ def _from_files(files: list[Path], run: "Replay", report: Report) -> Iterator["C
 
     done, total = 0, sum(path.stat().st_size for path in files)
     for path in files:
+        before = run.events + run.duplicates
         with path.open("rb", buffering=0) as file:
             for chunk in read_file(path, file, run.pipeline):
                 yield chunk
                 report(done + (file.tell() if file.seekable() else 0), total)
+        if run.events + run.duplicates == before:
+            complain(f"{path}: there are no log records, metric points or events in it.")
         done += path.stat().st_size
 
 

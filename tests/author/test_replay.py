@@ -57,6 +57,10 @@ FILES = {
     "exporter.jsonl": lambda: lines([otlp_json(LOGS[:1]), b"", b'{"resourceSpans": []}', otlp_json(POINTS[1:])]),
     "exporter.log.1": lambda: gzip.compress(lines(otlp_json([one]) for one in LOGS)),
     "events.ndjson": lambda: lines(named(LOGS)),
+    "old-mac.jsonl": lambda: lines(named(LOGS)).replace(b"\n", b"\r"),
+    "through-jq.json": lambda: lines(otlp_json([one], indent=2) for one in LOGS),
+    "unindented.json": lambda: otlp_json(LOGS, indent=0),
+    "requests.json": lambda: b"[" + b",\n".join(otlp_json([one]) for one in LOGS) + b"]",
     "array.json": lambda: json.dumps(named(LOGS), indent=1).encode(),
     "hec.jsonl": lambda: lines({"time": 1, "event": one} for one in named(LOGS)),
 }
@@ -142,6 +146,8 @@ def test_since_reads_what_the_store_received_and_applies_overrides(tmp_path):
         ("a.gz", gzip.compress(b"{}\n" * 99)[:-9], "cannot be read"),
         ("a.json", "{}".encode("utf-16"), "Save it as UTF-8"),
         ("a.jsonl", b'{}\n\n{"resourceLogs": [', "a.jsonl:3: not JSON"),
+        ("a.jsonl", b'{}\n{"event": "x", "value": NaN}', "a.jsonl:2: not JSON"),
+        ("a.jsonl", b"{}\n// Monday\n{}", "a.jsonl:2: not JSON: remove what is not in brackets"),
         ("a.jsonl", b'{"msg": "hello"}', "a.jsonl:1: this is neither"),
         ("a.jsonl", b'{"event": "x"}', "needs `event`, `id` and `time`"),
         ("a.jsonl", b'{"event": "x", "id": "1", "time": "today"}', "ISO 8601"),
@@ -154,6 +160,12 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path, name, cont
     code, out, err = replay(tmp_path, write(tmp_path, name, content).name)
     assert (code, out) == (2, "")
     assert message in err
+
+
+def test_an_empty_file_of_events_or_of_rules_does_not_pass_for_a_quiet_day(tmp_path):
+    assert "a.json: there are no log records" in replay(tmp_path, write(tmp_path, "a.json", "").name).err
+    code, _, err = replay(tmp_path, "a.json", rules="")
+    assert code == 2 and "no rules to run" in err
 
 
 @pytest.mark.parametrize(
