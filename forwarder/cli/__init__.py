@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from forwarder.cli import alerts, replay, rules, serve, silence, status, undelivered
+from forwarder.cli import alerts, console, demo, replay, rules, serve, silence, status, undelivered
 from forwarder.cli.output import complain
 from forwarder.yamlfile import UsageError
 
@@ -15,7 +15,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # Those print local variables, which hold secrets.
 )
-for command in (serve.serve, rules.check, rules.test, replay.replay, status.status, alerts.alerts, rules.schema):
+_RUNNING = (serve.serve, demo.demo, console.console, status.status, alerts.alerts)
+for command in (*_RUNNING, rules.check, rules.test, replay.replay, rules.schema):
     app.command()(command)
 app.add_typer(silence.app, name="silence")
 app.add_typer(undelivered.rejects_app, name="rejects")
