@@ -25,16 +25,21 @@ class Result(NamedTuple):
 async def probe_all(settings: Settings) -> list[Result]:
     config = settings.config
     channels = map(_probe_channel, channels_of(config) if config.notify else [])
-    destinations = (_probe(name, destination_for(target, settings.catalog)) for name, target in config.forward.items())
+    destinations = (
+        _probe_destination(name, destination_for(target, settings.catalog)) for name, target in config.forward.items()
+    )
     return await asyncio.gather(*channels, *destinations)
 
 
 async def _probe_channel(channel: Channel) -> Result:
     test = Message("Forwarder test", _TEXT, "info", "forwarder-test")
-    return Result("channel", channel.name, await channel.service.send(test))
+    fault = await channel.service.send(test)
+    if channel.service.has_incidents and not fault:
+        fault = await channel.service.send(test._replace(resolves=True))
+    return Result("channel", channel.name, fault)
 
 
-async def _probe(name: str, destination: Destination) -> Result:
+async def _probe_destination(name: str, destination: Destination) -> Result:
     line = to_json(own_event("test", {"reason": _TEXT}, system_clock())) + b"\n"
     try:
         async with destination, asyncio.timeout(PATIENCE_SECONDS):

@@ -3,7 +3,9 @@ from contextlib import closing
 import pytest
 
 from forwarder.store import open_store
+from tests.support.desk import Desk
 from tests.support.fakes import Bulk, Hec, Hook, Mail
+from tests.support.launch import point_at
 from tests.support.process import Forwarder
 from tests.support.servers import OpenSearch, Postgres
 from tests.support.stored import Stored
@@ -47,3 +49,12 @@ def serve(tmp_path):
 def stored(tmp_path):
     with open_store(tmp_path / "store") as store:
         yield Stored(store)
+
+
+@pytest.fixture
+def desk(tmp_path, hook, monkeypatch):
+    """Slack, Discord and PagerDuty are pointed at `hook`."""
+    monkeypatch.setenv("no_proxy", "*")
+    point_at(hook.url, monkeypatch.setattr)
+    with closing(Desk(tmp_path)) as desk:
+        yield desk

@@ -1,11 +1,13 @@
 """The channels that the configuration comes to."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pydantic import SecretStr
 
 from forwarder.config import Config, Route
 from forwarder.notify.services import Service, Terminal, by_recipient
+from forwarder.store import Store, readers
 
 TERMINAL = "terminal"
 
@@ -24,3 +26,16 @@ def channels_of(config: Config) -> list[Channel]:
         for name, route in config.notify.items()
         for recipient, service in by_recipient(route.url.get_secret_value()).items()
     ]
+
+
+def forget_others(store: Store, channels: Sequence[Channel]) -> None:
+    """Or a recipient that was removed because it failed would be shown as failing for ever."""
+    with store.reading() as db:
+        others = readers.listed(db, readers.CHANNEL).keys() - {channel.name for channel in channels}
+    for name in (readers.CHANNEL + other for other in others):
+        if store.try_lock(name):  # If not, another replica has it configured.
+            try:
+                with store.transaction() as db:
+                    readers.remove(db, name)
+            finally:
+                store.unlock(name)

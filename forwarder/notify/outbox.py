@@ -10,14 +10,15 @@ from forwarder.alert import Alert, Change
 from forwarder.fields import to_json
 from forwarder.notify import silences
 from forwarder.notify.channels import Channel
-from forwarder.notify.message import RuleSummary
 from forwarder.notify.silences import Silence
 from forwarder.rules.model import SEVERITIES
 from forwarder.store import Db
 from forwarder.units import plural, readable
 
 State = Literal["waiting", "failing", "sent", "in a digest", "silenced", "below the severity", "not routed", "dropped"]
-DIGEST_EXAMPLES = 24
+# A follow-up or closing of an incident pages nobody, so it ranks last. It stays out of digests, which have other keys.
+_UPDATE_RANK = -1
+MAX_DIGEST = 10_000  # Notices in one digest, which are all in memory at once.
 _PENDING = "due IS NOT NULL AND channel = ?"
 
 
@@ -26,7 +27,16 @@ class Notice(NamedTuple):
 
     id: int
     created: int
+    rank: int
     alert: Alert
+
+    @property
+    def is_critical(self) -> bool:
+        return self.rank == SEVERITIES.index("critical")
+
+    @property
+    def updates_incident(self) -> bool:
+        return self.rank == _UPDATE_RANK
 
 
 class Record(NamedTuple):
@@ -48,20 +58,25 @@ class Record(NamedTuple):
 
 
 class Pending(NamedTuple):
-    waiting: list[Notice]  # Not tried yet. Like `failing`, it has only the first few, the most severe first.
-    failing: list[Notice]
+    waiting: list[Notice]  # Of those not tried yet, the most severe, if there is one.
+    failing: list[Notice]  # The few most severe.
     newest: int  # No notice that these were chosen from has a higher id.
 
 
 def post(db: Db, alerts: Sequence[Alert], now: int, channels: Sequence[Channel]) -> None:
+    """Decide, for these changes of alerts, which channels are to be told."""
     active, rows = silences.active(db, now), []
     for alert in alerts:
+        earlier = history(db, alert.alert_id) if alert.change != "opened" else []
         for channel in channels:
-            if alert.change != "closed" or (channel.route.when_quiet and _was_told(db, alert, channel.name)):
+            states = {record.state for record in earlier if record.channel == channel.name}
+            # A closing follows only a message about this alert alone, and must not overtake one that is pending.
+            may_close = channel.route.when_quiet and "sent" in states and states.isdisjoint(["waiting", "failing"])
+            if alert.change != "closed" or may_close:
                 state, reason = route(alert, channel, active)
-                pending = (now, to_json(alert)) if state == "waiting" else (None, None)
-                facts = (alert.rule, alert.rank, alert.change, alert.news)
-                rows.append((alert.alert_id, channel.name, *facts, now, state, reason, *pending))
+                rank = _UPDATE_RANK if channel.service.has_incidents and "sent" in states else alert.rank
+                facts = (alert.alert_id, channel.name, alert.rule, rank, alert.change, alert.news, now)
+                rows.append((*facts, state, reason, *((now, to_json(alert)) if state == "waiting" else (None, None))))
     columns = "alert_id, channel, rule, severity, change, hits, created, state, reason, due, data"
     db.run_many(f"INSERT INTO notices ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
@@ -80,12 +95,6 @@ def route(alert: Alert, channel: Channel, active: Sequence[Silence]) -> tuple[St
     return "waiting", "It is next in line, or waits for the digest."
 
 
-def _was_told(db: Db, alert: Alert, channel: str) -> bool:
-    """Of this alert by itself, with nothing still to come that a closing could overtake."""
-    states = {record.state for record in history(db, alert.alert_id) if record.channel == channel}
-    return "sent" in states and states.isdisjoint(["waiting", "failing"])
-
-
 def silence(db: Db, rule: str | None, fields: dict[str, str], now: int, duration: int, reason: str) -> Silence:
     """Add a silence, which also stops what is pending."""
     added = silences.insert(db, rule, fields, now, now + duration, reason)
@@ -99,46 +108,39 @@ def silence(db: Db, rule: str | None, fields: dict[str, str], now: int, duration
 
 def pending(db: Db, channel: str, few: int) -> Pending:
     newest = db.value("SELECT MAX(id) FROM notices") or 0
-    query = (
-        f"SELECT id, created, data FROM notices WHERE {_PENDING} AND state = ? AND id <= ? ORDER BY severity DESC, id"
+    first = "state = ? AND id <= ? ORDER BY severity DESC, id LIMIT ?"
+    return Pending(
+        _notices(db, channel, first, "waiting", newest, 1), _notices(db, channel, first, "failing", newest, few), newest
     )
-    waiting, failing = (
-        [Notice(id_, created, Alert.load(data)) for id_, created, data in db.run(f"{query} LIMIT ?", *parameters)]
-        for parameters in [(channel, "waiting", newest, 1), (channel, "failing", newest, few)]
-    )
-    return Pending(waiting, failing, newest)
 
 
-def summarise(db: Db, channel: str, through: int) -> tuple[int, list[RuleSummary]]:
-    """The id of the oldest pending notice, and all of them by rule, the most severe first."""
-    chosen = f"FROM notices WHERE {_PENDING} AND id <= ?"
-    counted = f"SELECT rule, MIN(id), COUNT(DISTINCT alert_id), SUM(hits) {chosen} GROUP BY rule"
-    rows = db.run(f"{counted} ORDER BY MAX(severity) DESC, COUNT(*) DESC, rule", channel, through)
-    rules = []
-    for rule, _, alerts, hits in rows:
-        share = max(DIGEST_EXAMPLES // len(rows), 1)
-        if found := db.run(f"SELECT data {chosen} AND rule = ? ORDER BY id LIMIT ?", channel, through, rule, share):
-            rules.append(RuleSummary(alerts, int(hits), [Alert.load(data) for (data,) in found]))
-    return min((row[1] for row in rows), default=0), rules
+def for_digest(db: Db, channel: str, through: int, apart: Collection[int]) -> list[Notice]:
+    """The oldest first."""
+    found = _notices(db, channel, "id <= ? AND severity > ? ORDER BY id LIMIT ?", through, _UPDATE_RANK, MAX_DIGEST)
+    return [notice for notice in found if notice.id not in apart]
 
 
-def record(db: Db, channel: str, ids: tuple[int, int], state: State, reason: str, now: int, due: int | None) -> None:
-    """Note a try of the pending notices in this range of ids. With `due`, they stay pending."""
+def _notices(db: Db, channel: str, which: str, *parameters: object) -> list[Notice]:
+    rows = db.run(f"SELECT id, created, severity, data FROM notices WHERE {_PENDING} AND {which}", channel, *parameters)
+    return [Notice(id_, created, rank, Alert.load(data)) for id_, created, rank, data in rows]
+
+
+def record(db: Db, ids: Collection[int], state: State, reason: str, now: int, due: int | None) -> None:
+    """Note a try of these notices. With `due`, they stay pending."""
     changes = "state = ?, reason = ?, tried = ?, due = ?, attempts = attempts + 1" + ("" if due else ", data = NULL")
-    db.run(
-        f"UPDATE notices SET {changes} WHERE {_PENDING} AND id BETWEEN ? AND ?", state, reason, now, due, channel, *ids
-    )
+    rows = [(state, reason, now, due, id_) for id_ in ids]
+    db.run_many(f"UPDATE notices SET {changes} WHERE id = ? AND due IS NOT NULL", rows)
 
 
 def adopt(db: Db, channels: Sequence[Channel], now: int) -> None:
     """Offer what waits for a channel that is gone, perhaps renamed, to each channel that has not had that alert."""
+    unseen = "NOT EXISTS (SELECT 1 FROM notices AS other WHERE other.alert_id = notices.alert_id AND other.channel = ?)"
     for gone in backlogs(db).keys() - {channel.name for channel in channels}:
-        unseen = (
-            "NOT EXISTS (SELECT 1 FROM notices AS other WHERE other.alert_id = notices.alert_id AND other.channel = ?)"
-        )
         for channel in channels:
-            rows = db.run(f"SELECT data FROM notices WHERE {_PENDING} AND {unseen} ORDER BY id", gone, channel.name)
-            post(db, [Alert.load(data) for (data,) in rows], now, [channel])
+            found = _notices(db, gone, f"{unseen} ORDER BY id", channel.name)
+            post(db, [notice.alert for notice in found], now, [channel])
+        changes = "state = 'waiting', reason = 'The channel was removed. This is kept in case it comes back.'"
+        db.run(f"UPDATE notices SET {changes} WHERE {_PENDING} AND state = 'failing'", gone)
 
 
 def abandon(db: Db, kept: Collection[str], created_before: int) -> None:

@@ -7,7 +7,7 @@ import orjson
 from forwarder.alert import Alert
 from forwarder.fields import to_json
 from forwarder.store import Db
-from forwarder.text import as_text
+from forwarder.text import as_text, printable
 from forwarder.units import readable
 
 
@@ -22,7 +22,7 @@ class Silence(NamedTuple):
     def covers(self, alert: Alert) -> bool:
         facts = {"severity": alert.severity} | alert.group
         return self.rule in (None, alert.rule) and all(
-            key in facts and shown(facts[key]).casefold() == value.casefold() for key, value in self.fields.items()
+            key in facts and _as_typed(shown(facts[key])) == _as_typed(value) for key, value in self.fields.items()
         )
 
     def explain(self) -> str:
@@ -32,6 +32,18 @@ class Silence(NamedTuple):
 def shown(value: object) -> str:
     """A group's value, as people see and type it."""
     return "unknown" if value is None else as_text(value)
+
+
+def _as_typed(text: str) -> str:
+    return printable(text).strip().casefold()
+
+
+def groupings(db: Db) -> dict[str, list[str]]:
+    """The `group_by` fields of each rule that the service has run, in any version."""
+    found: dict[str, list[str]] = {}
+    for terms in (orjson.loads(data) for (data,) in db.run("SELECT terms FROM rules")):
+        found.setdefault(terms["id"], []).extend(terms["group_by"])
+    return found
 
 
 def insert(db: Db, rule: str | None, fields: dict[str, str], now: int, ends: int, reason: str) -> Silence:

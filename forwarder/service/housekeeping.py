@@ -7,7 +7,7 @@ from forwarder.config import Config
 from forwarder.detect import alerts, groups, marks
 from forwarder.detect.engine import STEP
 from forwarder.notify import outbox, silences
-from forwarder.notify.channels import Channel
+from forwarder.notify.channels import Channel, forget_others
 from forwarder.store import Db, Store, counters, log, readers
 from forwarder.store.readers import DESTINATION
 from forwarder.troubles import Troubles
@@ -19,6 +19,7 @@ HOUSEKEEPING = "housekeeping"
 async def keep_house(config: Config, channels: list[Channel], store: Store, troubles: Troubles, clock: Clock) -> None:
     while True:
         await store.write(outbox.adopt, channels, clock())
+        await asyncio.to_thread(forget_others, store, channels)
         await asyncio.to_thread(mind_removed, store, config.forward, troubles)
         while await store.write(expire, config.retention, [channel.name for channel in channels], clock()):
             await asyncio.sleep(0.01)

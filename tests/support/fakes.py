@@ -194,12 +194,12 @@ class Bulk(Siem):
 
 
 class Hook(Fake):
-    """A webhook. It also stands in for Slack and PagerDuty, whose plugins `launch` points at it."""
+    """A webhook. It also stands in for Slack, Discord and PagerDuty, whose plugins `launch` points at it."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.payloads = []
         self.refuses = lambda text: False
-        super().__init__()
+        super().__init__(tls)
 
     def route(self, **more):
         return {"url": f"json://127.0.0.1:{self.port}/hook-secret-path"} | more

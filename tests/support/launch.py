@@ -1,17 +1,18 @@
-"""The `forwarder` command, with Apprise's own Slack and PagerDuty plugins pointed at a loopback fake."""
+"""The `forwarder` command, with Apprise's own plugins for hosted services pointed at a loopback fake."""
 
 import os
 
-from apprise.plugins import pagerduty, slack
+from apprise import NotifyBase
+from apprise.plugins import discord, pagerduty, slack
 
 from forwarder.cli import main
 
 
 def point_at(url, assign=setattr):
     assign(slack.NotifySlack, "webhook_url", f"{url}/services")
+    assign(discord.NotifyDiscord, "notify_url", f"{url}/discord")
     assign(pagerduty, "PAGERDUTY_API_LOOKUP", dict.fromkeys(pagerduty.PAGERDUTY_API_LOOKUP, f"{url}/pagerduty"))
-    for plugin in (slack.NotifySlack, pagerduty.NotifyPagerDuty):
-        assign(plugin, "request_rate_per_sec", 0)
+    assign(NotifyBase, "throttle", lambda *_, **__: None)
 
 
 if __name__ == "__main__":
