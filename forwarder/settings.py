@@ -39,6 +39,7 @@ class Settings:
     source: ConfigFile
     catalog: Catalog
     rule_files: dict[str, RuleFile]
+    rule_paths: Sequence[Path] = ()  # The configured ones, or those of --rules.
 
     @property
     def config(self) -> Config:
@@ -53,7 +54,7 @@ class Settings:
         config = self.config
         certificates = [config.tls.cert, config.tls.key] if config.tls else []
         certificates += [target.ca_file for target in config.forward.values() if target.ca_file]
-        return [*self.source.inputs, *config.rules, *config.agents, *certificates]
+        return [*self.source.inputs, *self.rule_paths, *config.agents, *certificates]
 
 
 def read_config(
@@ -92,7 +93,7 @@ def load_settings(source: ConfigFile, rule_paths: Sequence[Path] = (), *, tuned:
     rules = read_rules(paths, config.lists)
     if tuned:
         rules = override(rules, source.document, config.lists, strict=not rule_paths)
-    return Settings(source, load_catalog(config.agents), rules)
+    return Settings(source, load_catalog(config.agents), rules, paths)
 
 
 def require_tokens(source: ConfigFile) -> None:
