@@ -11,8 +11,7 @@ from forwarder.cli.output import emit, say, table
 from forwarder.cli.stored import opened
 from forwarder.detect import alerts as stored
 from forwarder.fields import COMMON, Event
-from forwarder.notify import outbox
-from forwarder.notify.message import describe_group
+from forwarder.notify import message, outbox
 from forwarder.text import as_text, clip
 from forwarder.units import iso, plural, readable
 from forwarder.yamlfile import UsageError
@@ -20,7 +19,7 @@ from forwarder.yamlfile import UsageError
 
 def alerts(
     alert_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Show this alert, and who was told. Its start will do.")
+        str | None, typer.Argument(metavar="ID", help="Show this alert, and who was told. Its start will do.")
     ] = None,
     closed: Annotated[bool, typer.Option("--all", help="List closed alerts too.")] = False,
     rule: Annotated[str | None, typer.Option(metavar="ID", help="List only this rule's.")] = None,
@@ -30,7 +29,7 @@ def alerts(
     """List the open alerts, or show one with its events and what became of each notification."""
     with opened(config) as (store, _), store.reading() as db:
         if alert_id is None:
-            _list(stored.listed(db, closed=closed, rule=rule), closed, output)
+            _list(stored.listed(db, closed=closed, rule=rule), closed, rule, output)
             return
         found = stored.find(db, alert_id.strip().lower())
         if len(found) != 1:
@@ -45,7 +44,7 @@ def alerts(
         _show(alert, due, events, notices)
 
 
-def _list(found: list[Alert], closed: bool, output: Format) -> None:
+def _list(found: list[Alert], closed: bool, rule: str | None, output: Format) -> None:
     if output is Format.JSON:
         emit(alert.as_event() for alert in found)
     elif found:
@@ -54,21 +53,13 @@ def _list(found: list[Alert], closed: bool, output: Format) -> None:
         ]
         table(["id", "state", "severity", "rule", "count", "last", "message"], rows)
     else:
-        say("There are no alerts." if closed else "No alert is open. Add --all for closed ones.")
+        which = f"alert of {rule}" if rule else "alert"
+        say(f"There is no {which}." if closed else f"No {which} is open. Add --all for closed ones.")
 
 
 def _show(alert: Alert, due: int | None, events: list[Event], notices: list[outbox.Record]) -> None:
-    say(f"[{alert.severity.upper()}] {alert.title} ({alert.state})\n{alert.message}\n")
-    facts = {
-        "Id": alert.alert_id,
-        "Rule": alert.rule,
-        "Group": describe_group(alert),
-        "Count": f"{alert.count:,}",
-        "Users": ", ".join(alert.users) + (", and others" if alert.more_users else ""),
-        "First": readable(alert.first),
-        "Last": readable(alert.last),
-        "Runbook": " ".join(alert.runbook.split()),
-    }
+    say(f"{message.heading(alert)} ({alert.state})\n{alert.message}\n")
+    facts = {"Id": alert.alert_id} | message.facts(alert) | {"Runbook": " ".join(alert.runbook.split())}
     say("\n".join(f"{name:8} {value}" for name, value in facts.items() if value) + "\n")
     rows: list[tuple[str, ...]] = [
         (readable(n.tried or n.created), n.channel, n.change.replace("_", " "), n.state, n.explain()) for n in notices
@@ -78,7 +69,9 @@ def _show(alert: Alert, due: int | None, events: list[Event], notices: list[outb
         rows.append(("", "all", "", "counted", counted))
     table(["time", "channel", "alert was", "notification", "why"], rows)
     say()
-    table(["time", "event", "id", "details"], [(readable(e["time"]), e["event"], e["id"], _details(e)) for e in events])
+    if events:
+        rows = [(readable(event["time"]), event["event"], event["id"], _details(event)) for event in events]
+        table(["time", "event", "id", "details"], rows)
     if missing := len(alert.events) - len(events):
         say(f"No longer retained: {plural(missing, 'event')}.")
 

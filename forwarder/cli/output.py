@@ -17,6 +17,7 @@ def complain(text: str) -> None:
 
 def emit(objects: Iterable[object]) -> None:
     sys.stdout.buffer.writelines(to_json(item) + b"\n" for item in objects)
+    sys.stdout.buffer.flush()  # Here, a reader that has left (`| head`) ends the command quietly.
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -26,6 +27,5 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     cells.insert(0, [heading.upper() for heading in headings])
     widths = [max(map(len, column)) for column in zip(*cells)]
     align = [str.rjust if isinstance(cell, int) else str.ljust for cell in (listed[0] if listed else headings)]
-    print(
-        "\n".join("  ".join(pad(cell, width) for pad, cell, width in zip(align, row, widths)).rstrip() for row in cells)
-    )
+    lines = ("  ".join(pad(cell, width) for pad, cell, width in zip(align, row, widths)).rstrip() for row in cells)
+    print("\n".join(lines), flush=True)

@@ -14,7 +14,7 @@ from forwarder.config import Config
 from forwarder.events.catalog import Agent
 from forwarder.rules.load import BUILTIN
 from forwarder.rules.model import Rule
-from forwarder.settings import load_settings, read_config, require_tokens
+from forwarder.settings import Settings, load_settings, read_config, require_tokens
 from forwarder.units import plural
 
 
@@ -44,9 +44,11 @@ def check(
             say(f"warning: {warning}")
         summary = ", ".join(plural(count, noun) for noun, count in counts.items())
         say(f"OK: {summary}." + (f" {plural(len(warnings), 'warning')}." if warnings else ""))
-    if not live:
-        return
+    if live:
+        _check_live(settings, output)
 
+
+def _check_live(settings: Settings, output: Format) -> None:
     import asyncio
 
     from forwarder.probe import probe_all
@@ -54,6 +56,8 @@ def check(
     results = asyncio.run(probe_all(settings))
     if output is Format.JSON:
         emit(result._asdict() | {"ok": result.fault is None} for result in results)
+    elif not results:
+        say("There is nothing to send a test to. Add channels under `notify`, or destinations under `forward`.")
     else:
         for kind, name, fault in results:
             say(f"FAILED  {kind} {name}: {fault}" if fault else f"ok      {kind} {name} took the test")

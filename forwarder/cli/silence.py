@@ -1,5 +1,7 @@
 """The `silence` commands."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,8 +12,9 @@ from forwarder.cli.stored import opened
 from forwarder.detect import alerts
 from forwarder.notify import outbox, silences
 from forwarder.notify.silences import Silence
-from forwarder.settings import Settings, load_settings
-from forwarder.text import suggest
+from forwarder.rules.model import SEVERITIES
+from forwarder.settings import load_settings, read_config
+from forwarder.text import printable, suggest
 from forwarder.units import iso, plural, readable, system_clock
 from forwarder.yamlfile import UsageError
 
@@ -32,15 +35,16 @@ def add(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Add a silence."""
-    if any("=" not in pair for pair in where or ()):
-        raise UsageError("--where takes FIELD=VALUE, as in --where hook=lint.")
-    fields = {key.strip(): value.strip() for key, _, value in (pair.partition("=") for pair in where or ())}
-    if not (rule or fields) or not lasting:
-        raise UsageError("Say what to silence with --rule, --where or both, and give --for more than 0.")
-    with opened(config, "rules", "overrides", "lists") as (store, source):
-        _check(load_settings(source), rule, fields)
+    fields = _fields(where or [])
+    if not (rule or fields):
+        raise UsageError("Say what to silence, with --rule, --where or both.")
+    if not lasting:
+        raise UsageError("--for must be more than 0, as in --for 2h.")
+    with opened(config) as (store, _):
+        with store.reading() as db:
+            _check(silences.groupings(db) | _configured_groupings(config), rule, fields)
         with store.transaction() as db:
-            added = outbox.silence(db, rule, fields, system_clock(), lasting, reason)
+            added = outbox.silence(db, rule, fields, system_clock(), lasting, printable(reason))
         with store.reading() as db:
             covered = sum(map(added.covers, alerts.listed(db, rule=rule)))
     if output is Format.JSON:
@@ -49,14 +53,35 @@ def add(
         say(f"Silence {added.id} lasts until {readable(added.ends)}. It covers {plural(covered, 'open alert')}.")
 
 
-def _check(settings: Settings, rule: str | None, fields: dict[str, str]) -> None:
+def _fields(pairs: list[str]) -> dict[str, str]:
+    fields: dict[str, str] = {}
+    for key, _, value in (printable(pair).partition("=") for pair in pairs):
+        if not (key.strip() and value.strip()):
+            raise UsageError("--where takes FIELD=VALUE, as in --where hook=lint.")
+        if key.strip() in fields:
+            raise UsageError(f"`{key}` cannot have two values at once. Add a silence for each.")
+        fields[key.strip()] = value.strip()
+    return fields
+
+
+def _configured_groupings(config: Path | None) -> dict[str, list[str]]:
+    """The files may have rules that the service has yet to load. A mistake in them must not stand in the way."""
+    with suppress(UsageError):
+        settings = load_settings(read_config(config, only=["rules", "overrides", "lists"]))
+        return {rule.id: rule.group_by for rule in settings.rules}
+    return {}
+
+
+def _check(groupings: dict[str, list[str]], rule: str | None, fields: dict[str, str]) -> None:
     """A silence that can cover nothing would be found out only when someone is paged."""
-    if rule and rule not in settings.rule_files:
-        raise UsageError(f"There is no rule `{rule}`.{suggest(rule, settings.rule_files)}")
-    chosen = [settings.rule_files[rule].rule] if rule else settings.rules
-    known = sorted({"severity", *(key for found in chosen for key in found.group_by)})
-    for key in fields.keys() - set(known):
-        raise UsageError(f"Alerts{f' of {rule}' if rule else ''} are not grouped by `{key}`. Use {', '.join(known)}.")
+    if rule and rule not in groupings:
+        raise UsageError(f"There is no rule `{rule}`.{suggest(rule, groupings)}")
+    known = sorted({"severity"}.union(*([groupings[rule]] if rule else groupings.values())))
+    if unknown := [key for key in fields if key not in known]:
+        whose = f"Alerts of {rule}" if rule else "Alerts"
+        raise UsageError(f"{whose} are not grouped by `{unknown[0]}`. Use one of {', '.join(known)}.")
+    if fields.get("severity", "info").lower() not in SEVERITIES:
+        raise UsageError(f"`{fields['severity']}` is not a severity. Use one of {', '.join(SEVERITIES)}.")
 
 
 @app.command("list")

@@ -7,7 +7,7 @@ from forwarder import report
 from forwarder.cli.options import ConfigOption, Format, FormatOption
 from forwarder.cli.output import emit, say, table
 from forwarder.cli.stored import opened
-from forwarder.units import SECOND, format_duration, format_size, iso, plural, readable, system_clock
+from forwarder.units import MINUTE, SECOND, format_duration, format_size, iso, plural, readable, system_clock
 
 
 def status(config: ConfigOption = None, output: FormatOption = Format.TEXT) -> None:
@@ -18,7 +18,14 @@ def status(config: ConfigOption = None, output: FormatOption = Format.TEXT) -> N
     if output is Format.JSON:
         emit([asdict(found, dict_factory=_for_programs)])
         return
+    _summarise(found, now)
+    _tabulate(found, now)
 
+
+def _summarise(found: report.Status, now: int) -> None:
+    if found.last_running:
+        doubt = ". It seems to be stopped" if now - found.last_running > 2 * MINUTE else ""
+        say(f"Service  last seen running at {readable(found.last_running)}{doubt}")
     latest = f"; the latest at {readable(found.last_event)[:16]} UTC" if found.last_event else ""
     refused = ", ".join(f"{count:,} with {code}" for code, count in sorted(found.refused.items()))
     alerts = ", ".join(f"{count:,} {severity}" for severity, count in reversed(found.open_alerts.items()) if count)
@@ -31,6 +38,9 @@ def status(config: ConfigOption = None, output: FormatOption = Format.TEXT) -> N
         say(f"         rule matches that wait for detection: {found.unprocessed_matches:,}")
     for rule, count in found.rule_errors.items():
         say(f"         the rule {rule} failed on {plural(count, 'event')}")
+
+
+def _tabulate(found: report.Status, now: int) -> None:
     if found.destinations:
         say()
         table(
@@ -58,7 +68,7 @@ def _state(part: report.DestinationStatus | report.ChannelStatus, now: int) -> s
 
 def _for_programs(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     """Times in ISO 8601, and the age in seconds."""
-    times = ("succeeded", "failing_since", "last_event")
+    times = ("succeeded", "failing_since", "last_event", "last_running")
     return {
         key: value / SECOND if key == "age" else iso(value) if value and key in times else value
         for key, value in fields
