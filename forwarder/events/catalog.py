@@ -107,7 +107,9 @@ class Catalog:
     def kinds(self, agent: Agent, name: str) -> dict[str, Kind]:
         """The kind of each attribute that is known on this event."""
         own = agent.events[name].attributes if name in agent.events else {}
-        return self.other.content_keys | agent.content_keys | agent.attributes | own
+        # Any agent can send the events of `other`, with attributes of its own on them.
+        senders = self.agents.values() if name in self.other.events else (self.other, agent)
+        return {key: kind for sender in senders for key, kind in sender.content_keys.items()} | agent.attributes | own
 
     def attribute_kinds(self) -> dict[str, Kind]:
         """Every known attribute. One that is content anywhere is content, and else one that is ever text is text."""

@@ -1,5 +1,7 @@
 """Common fields: how a data file says where one sits, and reading it from an event."""
 
+import json
+import re
 from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any, Self
@@ -9,10 +11,13 @@ from pydantic import Field, field_validator, model_validator
 from pydantic_core import from_json
 
 from forwarder.conditions import ALWAYS, Condition, When
+from forwarder.events.redact import mask_text
 from forwarder.fields import COMMON, Event, Getter, as_number, attribute_getter
 from forwarder.operators import pattern_set
 from forwarder.text import as_text
 from forwarder.yamlfile import Names, Section
+
+_SURROGATE = re.compile(r"(?i)\\ud[89a-f][0-9a-f]{2}")
 
 
 class Source(Section):
@@ -67,14 +72,27 @@ class Source(Section):
     def _extract(self, value: Any) -> Any:
         if self.json_key:
             try:
-                inner = from_json(value, allow_partial="trailing-strings") if isinstance(value, str) else value
-            except ValueError:
+                inner = _parse_start(value) if isinstance(value, str) else value
+            except (ValueError, RecursionError):
                 return None
             value = next(filter(None, map(inner.get, self.json_key)), None) if isinstance(inner, dict) else None
         if self.pattern and (text := _text(value)):
             found = re2.search(self.pattern, text)
             return found and found[1]
         return value
+
+
+def _parse_start(text: str) -> Any:
+    """As much of JSON text as is sound. A cut can leave half an emoji, or a note in the middle of the syntax."""
+    try:
+        return from_json(text, allow_partial="trailing-strings")
+    except ValueError:
+        text = _SURROGATE.sub("\ufffd", text)
+    try:
+        json.loads(text + "\0")  # It cannot parse, and says where the first fault is.
+    except json.JSONDecodeError as fault:
+        text = text[: fault.pos]
+    return from_json(text, allow_partial="trailing-strings")
 
 
 def _summing(keys: list[str]) -> Getter:
@@ -109,8 +127,8 @@ def _number(value: Any) -> int | float | None:
 
 
 def _text(value: Any) -> str | None:
-    if isinstance(value, list):  # A command, as its arguments.
-        return " ".join(map(as_text, value)) or None
+    if isinstance(value, list):  # A command, as its arguments. Only together do they show which is a password.
+        return mask_text(" ".join(map(as_text, value)), set()) or None
     return None if value is None else as_text(value) or None
 
 
