@@ -44,7 +44,8 @@ class Plan:
 def make_plan(catalog: Catalog, layout: Layout) -> Plan:
     keys = layout.keys
     agent = catalog.recognise(layout.service, layout.scope, layout.name_attribute or layout.name_field, keys)
-    given = layout.name_attribute or (layout.name_field if layout.is_metric or "field" in agent.name_from else "")
+    field_is_name = layout.is_metric or "field" in agent.name_from or layout.name_field in agent.events
+    given = layout.name_attribute or (layout.name_field if field_is_name else "")
     name = agent.full_name(given) if given else UNKNOWN
     known = agent.events.get(name)
     kinds = catalog.kinds(agent, name)

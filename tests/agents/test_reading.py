@@ -61,6 +61,11 @@ def test_a_codex_stream_has_failed_if_it_has_an_error_text(message, error):
     assert event_of("", {"event.name": "codex.sse_event", "error.message": message}).get("api_error") == error
 
 
+@pytest.mark.parametrize(("field", "name"), [("codex.turn_ttft", "codex.turn_ttft"), ("event lib.rs:12", "unknown")])
+def test_codexs_name_field_counts_only_if_it_holds_a_known_name(field, name):
+    assert event_of(field, resource={"service.name": "codex_exec"})["event"] == name
+
+
 def test_claude_codes_body_names_a_record_that_has_no_other_name():
     event = event_of("", {"status_code": "undefined"}, "claude_code.api_error", resource={"service.name": "cowork"})
     assert (event["event"], event["api_error"]) == ("claude_code.api_error", "error")
