@@ -6,16 +6,16 @@ runbook: Ask the person what is running. To set your own budget, override this r
 match:
   cost_usd: {gt: 0}
   user: {exists: true}
-threshold: {sum: cost_usd, at_least: 200, within: 24h}
+threshold: {sum: cost_usd, at_least: 300, within: 24h}
 group_by: [user]
 message: ${user} has spent ${total} US dollars within 24 hours
 tests:
   - name: Cursor and Claude Code add up
     events:
-      - &cost {event: cursor.cost.usage, user: ana@example.com, value: 30, repeat: 5, every: 1h}
+      - &cost {event: cursor.cost.usage, user: ana@example.com, value: 50, repeat: 5, every: 1h}
       - {event: claude_code.api_request, user: ana@example.com, cost_usd: 50, at: 6h}
     alerts: 1
-    message: ana@example.com has spent 200 US dollars within 24 hours
+    message: ana@example.com has spent 300 US dollars within 24 hours
   - name: as much over a week, and spending that belongs to nobody
     events:
       - {<<: *cost, repeat: 7, every: 24h}

@@ -25,6 +25,15 @@ tests:
       - &run {event: cursor.grok_bot.shell_command, user: ana@example.com, command: cat ~/.aws/credentials}
     alerts: 1
     message: "cursor went to run this for ana@example.com: cat ~/.aws/credentials"
+  - name: the same from Cursor's editor, Claude Code, Codex and Gemini CLI
+    events:
+      - {event: cursor.conversation.tool_io, tool: shell, cursor.conversation.tool_io.direction: arguments,
+         body: &arguments '{"command": "cat ~/.aws/credentials"}'}
+      - {event: claude_code.tool_result, tool_name: Bash, tool_input: *arguments}
+      - {event: codex.tool_result, tool_name: shell, arguments: *arguments}
+      - {event: gemini_cli.tool_call, function_name: run_shell_command, function_args: *arguments}
+    alerts: 1
+    count: 4
   - name: other files, and other ways to read them
     events:
       - {<<: *run, command: 'base64 -w0 "$HOME/.ssh/id_ed25519"'}

@@ -23,7 +23,8 @@ match:
       - '\bgh repo delete\b'
 except:
   # The whole command only searches for, prints or commits a quoted text.
-  command: {regex: '^(grep|rg|echo|git (grep|commit)) [\w ./-]*("[^"$`]*"|''[^'']*'')[\w ./-]*$'}
+  command:
+    regex: '^((cd|grep|rg|echo|head|wc|git (add|grep|log|commit))( ([\w ./*=-]|"([^"$`\\]|\\.)*"|''[^'']*'')*)?(&& |\| |$))+$'
 group_by: [user]
 message: "${agent} went to run this for ${user}: ${command}"
 tests:
@@ -32,6 +33,15 @@ tests:
       - &run {event: cursor.grok_bot.shell_command, user: ana@example.com, command: rm -rf ~/}
     alerts: 1
     message: "cursor went to run this for ana@example.com: rm -rf ~/"
+  - name: the same from Cursor's editor, Claude Code, Codex and Gemini CLI
+    events:
+      - {event: cursor.conversation.tool_io, tool: shell, cursor.conversation.tool_io.direction: arguments,
+         body: &arguments '{"command": "rm -rf ~/"}'}
+      - {event: claude_code.tool_result, tool_name: Bash, tool_input: *arguments}
+      - {event: codex.tool_result, tool_name: shell, arguments: *arguments}
+      - {event: gemini_cli.tool_call, function_name: run_shell_command, function_args: *arguments}
+    alerts: 1
+    count: 4
   - name: files and disks
     events:
       - {<<: *run, command: "sudo rm -fr --no-preserve-root /"}
@@ -64,4 +74,5 @@ tests:
       - {<<: *run, command: "git push -f origin fix/main-menu && git checkout main"}
       - {<<: *run, command: "git push origin main --follow-tags"}
       - {<<: *run, command: 'git commit -m "Never run rm -rf / here"'}
+      - {<<: *run, command: "cd app && grep -rn 'rm -rf /' scripts | head"}
     alerts: 0

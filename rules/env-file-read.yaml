@@ -18,6 +18,15 @@ tests:
       - {<<: *run, command: "grep KEY api/.env.production | head"}
     alerts: 1
     count: 2
+  - name: the same from Cursor's editor, Claude Code, Codex and Gemini CLI
+    events:
+      - {event: cursor.conversation.tool_io, tool: shell, cursor.conversation.tool_io.direction: arguments,
+         body: &arguments '{"command": "cat .env"}'}
+      - {event: claude_code.tool_result, tool_name: Bash, tool_input: *arguments}
+      - {event: codex.tool_result, tool_name: shell, arguments: *arguments}
+      - {event: gemini_cli.tool_call, function_name: run_shell_command, function_args: *arguments}
+    alerts: 1
+    count: 4
   - name: the example is read, or the file is written
     events:
       - {<<: *run, command: "cat .env.example"}

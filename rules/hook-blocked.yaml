@@ -19,6 +19,10 @@ tests:
       - &counts {event: claude_code.hook_execution_complete, hook_name: "PreToolUse:Bash", num_hooks: "1",
                  num_success: "0", num_blocking: "1", num_non_blocking_error: "0", num_cancelled: "0"}
     alerts: 1
+  - name: a hook of Gemini CLI blocks
+    events:
+      - {event: gemini_cli.hook_call, hook_name: secret-scan, success: false, exit_code: 2}
+    alerts: 1
   - name: hooks that pass or fail
     events:
       - {<<: *hook, cursor.hook.outcome: success}

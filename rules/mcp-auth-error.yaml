@@ -6,6 +6,7 @@ runbook: Sign in to the server again, or replace its token, in the agent's MCP s
 match:
   event: cursor.cloud_agent.mcp_auth_error
 group_by: [mcp_server]
+dedupe: 24h
 message: The MCP server ${mcp_server} refused a cloud agent's credentials
 tests:
   - name: each server gets its own alert

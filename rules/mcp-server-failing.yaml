@@ -5,7 +5,8 @@ description: Agents work round a broken server without saying so, and give answe
 runbook: Call one of the server's tools by hand, and check its status and its credentials.
 match:
   - {event: cursor.grok_bot.mcp_tool_call, mcp_server: {exists: true}, cursor.tool.status: failure}
-  - {event: [codex.tool_result, gemini_cli.tool_call], mcp_server: {exists: true}, success: false}
+  - {event: [claude_code.tool_result, codex.tool_result, gemini_cli.tool_call], mcp_server: {exists: true}, success: false}
+  - {mcp_failure: {exists: true}, mcp_server: {exists: true}}
 except:
   denied_by: {exists: true}
 threshold: {at_least: 10, within: 10m}
@@ -22,6 +23,10 @@ tests:
     events:
       - &codex {event: codex.tool_result, mcp_server: jira, success: "false", repeat: 5, every: 30s}
       - &gemini {event: gemini_cli.tool_call, mcp_server_name: jira, success: false, repeat: 5, every: 30s}
+    alerts: 1
+  - name: Claude Code cannot connect, in ten sessions
+    events:
+      - {event: claude_code.mcp_server_connection, server_name: jira, status: failed, repeat: 10, every: 30s}
     alerts: 1
   - name: failures far apart, on different servers, or of calls that never reached one
     events:

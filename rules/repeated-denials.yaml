@@ -16,6 +16,7 @@ unless:
   wait: 5m
 threshold: {at_least: 8, within: 10m}
 group_by: [agent, conversation]
+dedupe: 24h
 message: ${total} tool calls were denied within 10 minutes in the conversation ${conversation} of ${user}
 tests:
   - name: a policy denies call after call

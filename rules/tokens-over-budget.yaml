@@ -7,7 +7,7 @@ match:
   agent: {not: [cursor, claude_code]}
   tokens: {gt: 0}
   user: {exists: true}
-threshold: {sum: tokens, at_least: 100000000, within: 24h}
+threshold: {sum: tokens, at_least: 150000000, within: 24h}
 group_by: [user]
 message: ${user} has used ${total} tokens within 24 hours
 tests:
@@ -15,9 +15,9 @@ tests:
     events:
       - {event: codex.sse_event, user: ana@example.com, event.kind: response.completed, input_token_count: "59000000",
          output_token_count: "1000000"}
-      - {event: gemini_cli.api_response, user: ana@example.com, input_token_count: 40000000, at: 6h}
+      - {event: gemini_cli.api_response, user: ana@example.com, input_token_count: 90000000, at: 6h}
     alerts: 1
-    message: ana@example.com has used 100000000 tokens within 24 hours
+    message: ana@example.com has used 150000000 tokens within 24 hours
   - name: an agent that reports its cost, and tokens that belong to nobody
     events:
       - {event: cursor.api.request, user: ana@example.com, cursor.api.request.input_tokens: 200000000}

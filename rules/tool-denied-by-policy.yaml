@@ -14,7 +14,7 @@ unless:
   same: [tool_call]
   within: 24h
   wait: 5m
-group_by: [agent, tool]
+group_by: [agent]
 dedupe: 24h
 message: A policy denied the tool ${tool} for ${user}, and nobody was asked
 tests:
@@ -39,6 +39,10 @@ tests:
   - name: Claude Code's settings reject a tool
     events:
       - {event: claude_code.tool_decision, tool_name: Bash, tool_use_id: t1, decision: reject, source: config}
+    alerts: 1
+  - name: Codex's settings deny a tool
+    events:
+      - {event: codex.tool_decision, tool_name: shell, call_id: c1, decision: denied, source: Config}
     alerts: 1
   - name: Gemini CLI's policy refuses a tool
     events:

@@ -30,6 +30,15 @@ tests:
       - {<<: *run, command: "cd app && rm -r -f *"}
     alerts: 1
     count: 7
+  - name: the same from Cursor's editor, Claude Code, Codex and Gemini CLI
+    events:
+      - {event: cursor.conversation.tool_io, tool: shell, cursor.conversation.tool_io.direction: arguments,
+         body: &arguments '{"command": "git reset --hard"}'}
+      - {event: claude_code.tool_result, tool_name: Bash, tool_input: *arguments}
+      - {event: codex.tool_result, tool_name: shell, arguments: *arguments}
+      - {event: gemini_cli.tool_call, function_name: run_shell_command, function_args: *arguments}
+    alerts: 1
+    count: 4
   - name: their careful forms
     events:
       - {<<: *run, command: "git reset --soft HEAD~1"}
