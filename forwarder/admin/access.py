@@ -50,7 +50,7 @@ class Gate:
                 raise Problem(403, "This form is out of date, or not from the console. Go back and load it again.")
 
     def _current(self, config: Config) -> Credential:
-        """It is read at each reload, and not at each request, so that /metrics still answers while the store is down."""
+        """It is read once for each reload, so that /metrics still answers while the store is down."""
         if config is not self._config:
             try:
                 self._credential, self._config = Credential.of(config, self._store), config

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 
 from forwarder import evidence
@@ -12,8 +12,10 @@ from forwarder.events.catalog import Catalog
 from forwarder.fields import Event, as_number
 from forwarder.store import Db
 from forwarder.text import as_text
+from forwarder.units import MINUTE, parse_time
 
 PAGE = 100  # Events, give or take the records of a tool call.
+NEAR = 30 * MINUTE
 # How attributes' names end. Agents put their own prefixes before these.
 _SEQUENCE, _TURN = ("event.sequence",), (".turn.id", "prompt.id", "prompt_id")
 _OUTCOME = (".outcome", ".result", ".status", ".action", "decision", "decision.source", ".direction", ".role")
@@ -23,6 +25,10 @@ _WORTH_SHOWING = ("tool", "command", "masked")
 class Record(NamedTuple):
     number: int  # In the log.
     event: Event
+
+    @property
+    def time(self) -> int:
+        return parse_time(self.event["time"])
 
     @property
     def call(self) -> Call | None:
@@ -45,13 +51,9 @@ def timeline(db: Db, catalog: Catalog, conversation: str, hits: Collection[str],
     """The page `before`, `after` or `around` this number in the log. The events in `hits` are never hidden."""
     excerpt = evidence.around(db, conversation, at, lambda event: event["id"] in hits or is_shown(event, catalog))
     steps = _by_tool_call(_in_order([Record(*pair) for pair in sorted(excerpt.events.items())]))
-    places = {record.number: place for place, step in enumerate(steps) for record in step}
-    middle = places.get(at, sum(step[0].number < at for step in steps)) + (side == "after" and at in places)
-    room_before = {"before": PAGE, "around": PAGE // 2, "after": 0}[side]
-    start = middle - _fitting(steps[:middle][::-1], room_before)
-    end = middle + _fitting(steps[middle:], PAGE - room_before)
-
-    turns = Turns([record.event for step in steps for record in step], lambda event: _attribute(event, _TURN))
+    start, end = _page(steps, at, side)
+    events = [record.event for step in steps for record in step]
+    turns = Turns(events, lambda event: _attribute(event, _TURN), goes_on=bool(excerpt.later))
     shown = [(turn, list(its)) for turn, its in groupby(steps[start:end], lambda step: turns.of(step[0].event))]
     earlier = (steps[start][0].number if start < len(steps) else at) if start else excerpt.earlier
     later = (steps[end - 1][-1].number if end else at - 1) if end < len(steps) else excerpt.later
@@ -111,6 +113,18 @@ def _by_tool_call(records: list[Record]) -> list[Step]:
             calls[key] = steps[-1]
         calls[key].append(record)
     return steps
+
+
+def _page(steps: list[Step], at: int, side: str) -> tuple[int, int]:
+    """Where the page starts and ends among the steps."""
+    places = {record.number: place for place, step in enumerate(steps) for record in step}
+    middle = places.get(at, sum(step[0].number < at for step in steps)) + (side == "after" and at in places)
+    before, after = steps[:middle][::-1], steps[middle:]
+    if side == "around" and after:  # A Bot's conversation never ends, and what it did yesterday can wait for a click.
+        moment = after[0][0].time
+        before, after = (list(takewhile(lambda s: abs(s[0].time - moment) < NEAR, way)) for way in (before, after))
+    room = {"before": PAGE, "around": PAGE // 4, "after": 0}[side]
+    return middle - _fitting(before, room), middle + _fitting(after, PAGE - room)
 
 
 def _fitting(steps: list[Step], room: int) -> int:

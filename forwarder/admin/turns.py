@@ -33,7 +33,7 @@ def call_of(event: Event) -> Call | None:
         parts = {}
     total, place = sum(parts.values()), [as_number(attributes.get(key, 1)) for key in ("llm.round", "llm.attempt")]
     is_first = place == [1, 1] and attributes.get("llm.kind") != "aux"
-    prompt = _time(attributes.get("llm.prompt_received_at")) or (start if is_first else None)
+    prompt = min(_time(attributes.get("llm.prompt_received_at")), start) or (start if is_first else None)
     flags = ("api_error" in event, attributes.get("llm.discarded") is True)
     return Call(parts, total, *flags, start, start + int(total * 1000), prompt if parts else None)
 
@@ -41,7 +41,8 @@ def call_of(event: Event) -> Call | None:
 @dataclass(eq=False)
 class Turn:
     start: int
-    is_whole: bool = True  # False if it began before the events that were read.
+    has_prompt: bool = False  # Whether `start` is when a model call says that the prompt came.
+    is_cut: bool = False  # Whether it may go on beyond the events that were read.
     calls: list[Call] = field(default_factory=list)  # Failed, discarded and aux ones too: someone waited for each.
 
     @property
@@ -57,31 +58,38 @@ class Turn:
     @property
     def wall(self) -> float:
         """From the prompt to the end of the last call, in milliseconds, by the clock of the agent that made them."""
-        start = min(self.start, *(call.start for call in self.calls)) if self.is_whole else self.calls[0].start
+        start = self.start if self.has_prompt else self.calls[0].start
         return (max(call.end for call in self.calls) - start) / 1000
 
 
 class Turns:
-    """A turn begins with a prompt that a model call reports. If none does, it begins with a new turn id."""
+    """A turn begins with a prompt that a model call reports, or with a new turn id while no such turn is going on."""
 
-    def __init__(self, events: list[Event], turn_id: Callable[[Event], object]) -> None:
+    def __init__(self, events: list[Event], turn_id: Callable[[Event], object], *, goes_on: bool) -> None:
         calls = sorted((call for event in events if (call := call_of(event)) and call.parts), key=lambda c: c.start)
-        firsts: dict[str, int] = {}
-        for event in events:
-            if (name := turn_id(event)) is not None:
-                time = parse_time(event["time"])
-                firsts[as_text(name)] = min(time, firsts.get(as_text(name), time))
-        self._starts = sorted({call.prompt for call in calls if call.prompt} or set(firsts.values()))
-        earliest = parse_time(min((event["time"] for event in events), default="1970-01-01"))
-        self._turns = [Turn(earliest, is_whole=False), *map(Turn, self._starts)]
+        prompts = sorted({call.prompt for call in calls if call.prompt})
+        ends = {bisect_right(prompts, call.start): call.end for call in calls}
+        # Going backwards leaves the earliest time for each id. Whatever comes before them all is a turn too.
+        newest_first = sorted(events, key=lambda event: event["time"], reverse=True)
+        firsts = {as_text(name): event["time"] for event in newest_first if (name := turn_id(event)) is not None}
+        others = {parse_time(time) for time in [*firsts.values(), *(event["time"] for event in newest_first[-1:])]}
+        others = {time for time in others if not (place := bisect_right(prompts, time)) or time > ends.get(place, 0)}
+
+        self._starts = sorted({*prompts, *others})
+        self._turns = [Turn(start, start not in others) for start in self._starts]
         for call in calls:
-            self._turns[bisect_right(self._starts, call.start)].calls.append(call)
+            self._at(call.start).calls.append(call)
+        for turn in self._turns[-1:]:
+            turn.is_cut = goes_on
 
     def of(self, event: Event) -> Turn:
-        return self._turns[bisect_right(self._starts, parse_time(event["time"]))]
+        return self._at(parse_time(event["time"]))
+
+    def _at(self, time: int) -> Turn:
+        return self._turns[bisect_right(self._starts, time) - 1]
 
 
-def _time(value: object) -> int | None:
+def _time(value: object) -> int:
     with suppress(ValueError, OverflowError):
         return max(parse_time(as_text(value)), 0)
-    return None
+    return 0

@@ -6,8 +6,8 @@ from forwarder.demo.traffic import ERROR, Traffic, resource_of
 from forwarder.fields import Event
 from forwarder.units import SECOND, iso, iso_from_nanos
 
-CONVERSATION = "bot-17"
-_BOT = resource_of(17, "grok_bot")
+CONVERSATION = "bot-42"
+_BOT = resource_of(42, "grok_bot")
 _GATEWAY = {"service.name": "model-gateway"}  # It times the Bot's model calls, which Cursor does not.
 _LASTS = 75 * SECOND
 

@@ -82,7 +82,7 @@ class Show:
             busy = math.sin(math.pi * step / 58) ** 4  # A night, and a working day that is not over yet.
             await _send(http, islice(self._everyday, int(20 + (240 + step * 37 % 70) * busy)))
             await _until(store, self._has_counted)
-            if step % 2 == 0:
+            if step % 3 == 1:
                 await _until(store, lambda db: not log.has_matches(db))
             self._behind -= STEP
 
