@@ -1,5 +1,6 @@
 """Printing. Event text is never read as markup, and cannot move the cursor."""
 
+import json
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -16,8 +17,15 @@ def complain(text: str) -> None:
 
 
 def emit(objects: Iterable[object]) -> None:
-    sys.stdout.buffer.writelines(to_json(item) + b"\n" for item in objects)
+    sys.stdout.buffer.writelines(map(_json_line, objects))
     sys.stdout.buffer.flush()  # Here, a reader that has left (`| head`) ends the command quietly.
+
+
+def _json_line(item: object) -> bytes:
+    text = to_json(item).decode()
+    if not text.isprintable():  # JSON lets some control characters through unescaped.
+        text = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+    return f"{text}\n".encode()
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -10,7 +10,7 @@ from forwarder.text import printable
 from forwarder.units import SECOND, iso
 
 
-class _Formatter(logging.Formatter):
+class Formatter(logging.Formatter):
     def __init__(self, as_json: bool) -> None:
         super().__init__()
         self._as_json = as_json
@@ -20,7 +20,7 @@ class _Formatter(logging.Formatter):
         if record.name == "asyncio":  # Further lines quote arguments.
             text = text.partition("\n")[0]
         if record.exc_info and record.exc_info[0]:  # Where and what, but not its message, which can quote anything.
-            text += f": {record.exc_info[0].__name__}\n" + "".join(traceback.format_tb(record.exc_info[2])).rstrip()
+            text = f"{text}: {record.exc_info[0].__name__}\n{''.join(traceback.format_tb(record.exc_info[2]))}".rstrip()
         details = getattr(record, "details", {})
         if self._as_json:
             text = text.encode(errors="replace").decode()
@@ -31,7 +31,7 @@ class _Formatter(logging.Formatter):
 
 def configure(log_format: str, level: str) -> None:
     handler = logging.StreamHandler(sys.stdout)
-    handler.setFormatter(_Formatter(log_format == "json"))
+    handler.setFormatter(Formatter(log_format == "json"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)  # Libraries say too much below that.
     logging.getLogger("forwarder").setLevel(level.upper())
     logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # It warns of every scanner's probe.

@@ -20,6 +20,10 @@ class Ran(NamedTuple):
     def objects(self):
         return [json.loads(line) for line in self.out.splitlines()]
 
+    def row(self, word):
+        """The first line with that word in it, with single spaces."""
+        return next(" ".join(line.split()) for line in self.out.splitlines() if word in line)
+
 
 def write(folder, name, content):
     path = folder / name

@@ -51,9 +51,10 @@ def storm(count, severity="medium", prefix="t"):
 
 
 class Desk(Stored):
-    def __init__(self, folder):
-        super().__init__(open_store(folder / "store"))
-        self.folder, self.config, self.now = folder, {}, START
+    def __init__(self, folder, place=None):
+        super().__init__(open_store(place or folder / "store"))
+        self.folder, self.now = folder, START
+        self.config = {"store": "store", "rules": ["rules.yaml", str(BUILTIN / "forwarder-channel-failing.yaml")]}
         self._loop = asyncio.Runner()
 
     def close(self):
@@ -62,7 +63,6 @@ class Desk(Stored):
 
     def load(self, rules=RULES, **changes):
         """Start, or start again with these changes to the configuration."""
-        self.config |= {"store": "store", "rules": ["rules.yaml", str(BUILTIN / "forwarder-channel-failing.yaml")]}
         self.config |= changes
         (self.folder / "rules.yaml").write_text(yaml.safe_dump(rules))
         (self.folder / "forwarder.yaml").write_text(yaml.safe_dump(self.config))
