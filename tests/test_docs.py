@@ -13,6 +13,7 @@ from forwarder.config import Config
 from forwarder.rules.load import BUILTIN
 from forwarder.settings import load_settings, read_config, require_tokens
 from tests.support.authoring import run, write
+from tests.support.process import fetch
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("contrib/**/*.md")])
@@ -106,8 +107,11 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not re.match(r"\w+:", link) and not resolves(link)] == []
 
 
-def test_prometheus_rules_use_metrics_that_exist():
-    sources = [*ROOT.glob("docs/console.md"), *ROOT.glob("forwarder/admin/*.py")]
-    metric = re.compile(r"\bforwarder_\w+")
-    known = set(metric.findall(" ".join(path.read_text() for path in sources)))
-    assert set(metric.findall((ROOT / "contrib/prometheus/alerts.yaml").read_text())) - known == set()
+def metrics_in(name):
+    return set(re.findall(r"\bforwarder_\w+", (ROOT / name).read_text()))
+
+
+def test_prometheus_rules_and_the_docs_name_the_metrics_that_are_served(serve):
+    scrape = fetch(serve().admin_url + "/metrics").body.decode()
+    served = set(re.findall(r"^# TYPE (\w+)", scrape, re.MULTILINE))
+    assert metrics_in("contrib/prometheus/alerts.yaml") <= metrics_in("docs/console.md") == served

@@ -124,6 +124,7 @@ spec:
     - {name: otlp, port: 443, targetPort: otlp}
 ---
 # The console and /metrics, inside the cluster only. They matter most when no replica is ready.
+# Scrape each pod over HTTPS, with the admin token as a bearer token and the certificate's name as `server_name`.
 apiVersion: v1
 kind: Service
 metadata:

@@ -6,7 +6,7 @@
 #
 # The store holds the evidence, the silences and the console's credential, so the agent must not reach it:
 # it mounts none of Forwarder's volumes, sees none of its processes, and has no token for the cluster's API.
-# It can still send false events, or none.
+# Over the loopback that they share, it can still send false events and read the list of alerts: see docs/console.md.
 apiVersion: v1
 kind: ConfigMap
 metadata:

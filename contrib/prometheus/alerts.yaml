@@ -27,12 +27,9 @@ groups:
         annotations:
           summary: The store is {{ $value | humanizePercentage }} full. Mend the destination that is behind.
 
-      # Scanners cause 404 and 405, and senders try again after 503. A status has no series until it first occurs.
+      # Scanners cause 404 and 405, and senders try again after 503.
       - alert: ForwarderRefusingEvents
-        expr: |
-          max by (job, status) (increase(forwarder_requests_refused_total{status=~"400|401|413|415"}[15m])) > 0
-          or max by (job, status) (forwarder_requests_refused_total{status=~"400|401|413|415"})
-            unless max by (job, status) (last_over_time(forwarder_requests_refused_total[1d] offset 15m))
+        expr: max by (job, status) (increase(forwarder_requests_refused_total{status=~"400|401|413|415"}[15m])) > 0
         labels: {severity: warning}
         annotations:
           summary: Requests got {{ $labels.status }}, and will not be sent again. Check the sender's settings.
@@ -45,10 +42,7 @@ groups:
           summary: Rule matches are piling up, so alerts are late. Look for a rule that matches too much.
 
       - alert: ForwarderRuleFailing
-        expr: |
-          max by (job, rule) (increase(forwarder_rule_errors_total[15m])) > 0
-          or max by (job, rule) (forwarder_rule_errors_total) > 0
-            unless max by (job, rule) (last_over_time(forwarder_rule_errors_total[1d] offset 15m))
+        expr: max by (job, rule) (increase(forwarder_rule_errors_total[15m])) > 0
         labels: {severity: warning}
         annotations:
           summary: The rule {{ $labels.rule }} could not be tested on some events. Try it with `forwarder replay`.
