@@ -27,10 +27,12 @@ def alerts(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """List the open alerts, or show one with its events and what became of each notification."""
+    if alert_id is None:
+        with opened(config) as (store, _), store.reading() as db:
+            listed = stored.listed(db, closed=closed, rule=rule)
+        _list(listed, closed, rule, output)
+        return
     with opened(config) as (store, _), store.reading() as db:
-        if alert_id is None:
-            _list(stored.listed(db, closed=closed, rule=rule), closed, rule, output)
-            return
         found = stored.find(db, alert_id.strip().lower())
         if len(found) != 1:
             how_many = "Several alerts start" if found else "No alert starts"

@@ -1,9 +1,12 @@
+import subprocess
+
 import pytest
 
 from forwarder.notify.storm import DIGEST_AFTER
 from forwarder.store import log
 from forwarder.units import HOUR
 from tests.support.desk import broke, storm
+from tests.support.process import COMMAND
 
 
 def test_open_alerts_are_listed_the_most_severe_first_and_closed_ones_on_request(desk, command):
@@ -84,3 +87,11 @@ def test_an_id_must_name_one_alert(desk, command, prefix, complaint):
     done = command("alerts", prefix, "--format", "json")
     assert (done.code, done.out) == (2, "")
     assert complaint in done.err
+
+
+def test_a_reader_that_leaves_early_causes_no_complaint(desk):
+    desk.load()
+    desk.send(broke())
+    with subprocess.Popen([*COMMAND, "alerts"], cwd=desk.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as ran:
+        ran.stdout.close()
+        assert ran.stderr.read() == b""
