@@ -6,6 +6,7 @@ from forwarder.author.explain import after_matching, explain
 from forwarder.author.files import Chunk, chunk_of
 from forwarder.author.replay import Replay, replaying
 from forwarder.events.catalog import Agent, Catalog
+from forwarder.events.common import Source
 from forwarder.events.name import SEVERITY_NAMES
 from forwarder.events.own import own_event
 from forwarder.fields import CARRIED_ID, COMMON, OWN, Event, as_number, to_json
@@ -83,7 +84,11 @@ def _send(replay: Replay, catalog: Catalog, step: dict[str, Any], serial: str) -
         attributes["event.name"], event["body"] = name, step.pop("body", None)
     event["attributes"] = attributes | dict(_on_the_wire(catalog, agent, name, *item) for item in step.items())
     signal = signal_of(event)
-    return list(replay.pipeline.events(encode([event], signal), signal, False, time, sender and as_text(sender)))
+    chunks = list(replay.pipeline.events(encode([event], signal), signal, False, time, sender and as_text(sender)))
+    for key in (step.keys() & COMMON.keys()) - event["attributes"].keys():
+        if step[key] != "" and key not in chunks[0][0][0]:  # A near miss would pass, but for the wrong reason.
+            raise ValueError(f"{name} has `{key}` only {_when(_source(catalog, agent, name, key))}")
+    return chunks
 
 
 def _severity(value: object) -> int:
@@ -95,15 +100,24 @@ def _severity(value: object) -> int:
 
 def _on_the_wire(catalog: Catalog, agent: Agent, name: str, key: str, value: Any) -> tuple[str, Any]:
     """A common field, written for short, goes where this agent would put it."""
-    known = catalog.kinds(agent, name)
-    if key not in COMMON or key in known:
+    if key not in COMMON or key in catalog.kinds(agent, name):
         return key, value
+    source = _source(catalog, agent, name, key)
+    return str(source.from_), to_json({source.json_key[0]: value}).decode() if source.json_key else value
+
+
+def _source(catalog: Catalog, agent: Agent, name: str, key: str) -> Source:
     sources = [source for source in agent.common.get(key, []) if source.from_ not in (None, "body", "value")]
     own = agent.events[name].attributes if name in agent.events else {}
     for source in sorted(sources, key=lambda source: source.from_ not in own):
-        if not source.pattern and (source.from_ in known or name not in agent.events):
-            return str(source.from_), to_json({source.json_key[0]: value}).decode() if source.json_key else value
+        if source.from_ in catalog.kinds(agent, name) or name not in agent.events:
+            return source
     raise ValueError(f"{name} does not carry `{key}` as such. Give the attributes that it is worked out from")
+
+
+def _when(source: Source) -> str:
+    needs = [f"`{entry.key}: {as_text(entry.spec)}`" for entry in source.when.entries()]
+    return f"with {' and '.join(needs)}" if needs else f"if `{source.from_}` has the right form"
 
 
 def _compare(test: Test, replay: Replay) -> list[str]:

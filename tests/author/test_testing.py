@@ -76,6 +76,7 @@ MANY = ERRORS + "\ngroup_by: user\nmessage: For ${user}"
         (MANY, "{event: cursor.api.error, repeat: 12, user: 'u${n}'}", "alerts: 12\n    group: {user: u1}"),
         (MANY, "{event: cursor.api.error, repeat: 2, resource: {cursor.user.id: '${n}'}}", "alerts: 2"),
         (MANY, "{event: cursor.api.error, user: Ana@Example.com}", "alerts: 1\n    message: For ana@example.com"),
+        ("match: {command: ls -l}", "{event: codex.tool_result, tool: shell, command: ls -l}", "alerts: 1"),
         ("match: {cost_usd: {gt: 2}}", "{event: cursor.cost.usage, value: 2.5}", "alerts: 1"),
         ("match: {severity: ERROR, sender: 7}", "{event: app.x, severity: error, sender: 7}", "alerts: 1"),
         ("match: {agent: mine, $.body.a: 1}", """{event: app.x, agent: mine, body: '{"a": 1}'}""", "alerts: 1"),
@@ -121,6 +122,7 @@ def test_a_rule_that_raises_fails_its_test(tmp_path):
         ("{event: app.x, resource: box}", "must be a mapping"),
         ("{event: app.x, repeat: 10000, every: 3000d}", "within ten years"),
         ("{event: cursor.grok_bot.tool_decision, denied_by: person}", "Give the attributes"),
+        ("{event: gemini_cli.tool_call, command: ls}", "has `command` only with `function_name: run_shell_command`"),
     ],
 )
 def test_a_badly_written_event_is_a_mistake_and_not_a_failure(tmp_path, event, remedy):
