@@ -1,6 +1,6 @@
 id: new-mcp-server
 title: An MCP server was used for the first time
-severity: medium
+severity: low
 description: >-
   A server sees what agents send it, and its answers steer them. Those that turn up in the first seven days are taken
   as known.

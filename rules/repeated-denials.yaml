@@ -14,7 +14,7 @@ unless:
   same: [tool_call]
   within: 24h
   wait: 5m
-threshold: {at_least: 8, within: 10m}
+threshold: {at_least: 10, within: 10m}
 group_by: [agent, conversation]
 dedupe: 24h
 message: ${total} tool calls were denied within 10 minutes in the conversation ${conversation} of ${user}
@@ -22,15 +22,15 @@ tests:
   - name: a policy denies call after call
     events:
       - &denied {event: cursor.grok_bot.tool_decision, user: ana@example.com, conversation: bot-1, tool_call: "c${n}",
-                 cursor.grok_bot.decision.source: policy, cursor.grok_bot.decision.outcome: denied, repeat: 8, every: 30s}
+                 cursor.grok_bot.decision.source: policy, cursor.grok_bot.decision.outcome: denied, repeat: 10, every: 30s}
     alerts: 1
-    message: 8 tool calls were denied within 10 minutes in the conversation bot-1 of ana@example.com
+    message: 10 tool calls were denied within 10 minutes in the conversation bot-1 of ana@example.com
   - name: a person refuses question after question, and each counts once
     events:
       - *denied
       - {<<: *denied, cursor.grok_bot.decision.source: human, at: 10s}
     alerts: 1
-    count: 8
+    count: 10
   - name: as many questions, all approved
     events:
       - *denied
@@ -42,5 +42,5 @@ tests:
     alerts: 0
   - name: a hook keeps denying Claude Code
     events:
-      - {event: claude_code.tool_decision, session.id: s1, decision: reject, source: hook, repeat: 8, every: 30s}
+      - {event: claude_code.tool_decision, session.id: s1, decision: reject, source: hook, repeat: 10, every: 30s}
     alerts: 1

@@ -3,7 +3,7 @@ title: Tool call denied by policy
 severity: medium
 description: >-
   A policy refused a tool call, and no person was asked. Cursor also records a denial before each question to a
-  person, so the rule waits five minutes for a sign of one.
+  person, so the rule waits five minutes for a sign of one. Policies say no all day, so all denials share an alert.
 runbook: Look at what was asked for. Either the agent was going where it should not, or the policy is too tight.
 match:
   denied_by: policy
@@ -14,9 +14,8 @@ unless:
   same: [tool_call]
   within: 24h
   wait: 5m
-group_by: [agent]
 dedupe: 24h
-message: A policy denied the tool ${tool} for ${user}, and nobody was asked
+message: A policy denied ${agent} the tool ${tool} for ${user}, and nobody was asked
 tests:
   - name: a denial with no question, though another call has one
     events:
@@ -24,7 +23,7 @@ tests:
                  cursor.grok_bot.decision.source: policy, cursor.grok_bot.decision.outcome: denied}
       - {event: cursor.grok_bot.guardrail, tool_call: c2, cursor.grok_bot.guardrail.kind: tool_escalation}
     alerts: 1
-    message: A policy denied the tool shell for ana@example.com, and nobody was asked
+    message: A policy denied cursor the tool shell for ana@example.com, and nobody was asked
   - name: a person is asked, and takes an hour to answer
     events:
       - *denied
