@@ -10,7 +10,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 MAX_WAITING = 32
-REST_FACTOR, MAX_REST_SECONDS = 6, 0.4
+REST_FACTOR, MAX_REST_SECONDS = 6, 0.25
 
 
 class Busy(Exception):

@@ -216,7 +216,9 @@ def beyond(db: Db, number: int, blocks: int, *, backwards: bool) -> int | None:
 
 def of_conversation(db: Db, conversation: str, numbers: range) -> Iterator[Block]:
     """The blocks that may have events of this conversation among these numbers, which count up or down."""
-    low, high = sorted([numbers[0], numbers[-1]]) if numbers else (1, 0)
+    if not numbers:
+        return
+    low, high = sorted([numbers[0], numbers[-1]])
     high = db.value("SELECT last FROM blocks WHERE last >= ? ORDER BY last LIMIT 1", high) or high
     # The database does the sifting: while intake is busy, each row that we fetch waits its turn for the interpreter.
     query = f"SELECT {_COLUMNS} FROM blocks WHERE last BETWEEN ? AND ? AND instr(conversations, ?) > 0 ORDER BY last"

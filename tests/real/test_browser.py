@@ -50,7 +50,7 @@ def test_from_the_alert_list_to_the_evidence_to_a_silence(service, page):
     hit.get_by_text("this alert").click()
     expect(hit.get_by_text("cursor.grok_bot.shell.exit_code: 0")).to_be_visible()
 
-    page.get_by_label("Reason").fill("A known installer")
+    page.get_by_role("textbox", name="Reason").fill("A known installer")
     page.get_by_role("button", name="Silence").click()
     expect(page.locator(".banner")).to_contain_text("A known installer")
     assert [silence["rule"] for silence in service.json("silence", "list")] == ["download-piped-to-shell"]
