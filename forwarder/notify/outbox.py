@@ -4,7 +4,6 @@ A notice is pending while it has a `due` time. Only then does it hold a copy of 
 """
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from forwarder.alert import Alert, Change
@@ -86,9 +85,8 @@ def route(alert: Alert, channel: Channel, active: Sequence[Silence]) -> tuple[St
     """Whether this channel is to be told, and if not, why."""
     if alert.rank < SEVERITIES.index(channel.route.min_severity):
         return "below the severity", f"The alert is {alert.severity}; `min_severity` is {channel.route.min_severity}."
-    with suppress(Exception):  # A JSONPath can fail on an odd group, which is then better told than missed.
-        if not channel.route.wants(alert.routing()):
-            return "not routed", "The channel's `match` or `except` leaves it out."
+    if not channel.route.wants(alert.routing()):
+        return "not routed", "The channel's `match` or `except` leaves it out."
     if alert.rule.startswith("forwarder-") and alert.group.get("channel") == channel.name:
         return "not routed", "It reports that this very channel is failing."
     for silence in active:

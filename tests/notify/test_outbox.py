@@ -70,12 +70,6 @@ def test_a_channel_gets_what_its_route_asks_for_and_the_siem_gets_all(desk, hook
     assert len(desk.told_siem()) == 4
 
 
-def test_a_route_that_fails_on_an_odd_group_lets_the_alert_through(desk, hook):
-    desk.load(notify={"team": hook.route(match={"$.thing.`sorted`": "a"})})
-    desk.send(broke([1, "b"]))
-    assert desk.fates() == [("team", "sent")]
-
-
 def test_only_a_channel_that_asks_and_was_told_hears_that_an_alert_went_quiet(desk, hook):
     unaware = hook.route(when_quiet=True, min_severity="high")
     desk.load(notify={"asks": hook.route(when_quiet=True), "plain": hook.route(), "unaware": unaware})
