@@ -42,9 +42,10 @@ class Linter:
         yield from self._condition(["match"], rule.match, self._anywhere)
         yield from self._condition(["except"], rule.except_, fields)
         keys: list[tuple[Location, str | None]] = [(["group_by"], key) for key in rule.group_by]
-        keys += [
-            (["message"], key) for key in PLACEHOLDER.findall(rule.message) if key != "total" or not rule.threshold
-        ]
+        printed = PLACEHOLDER.findall(rule.message)
+        keys += [(["message"], key) for key in printed if key != "total"]
+        if "total" in printed and not rule.threshold and fields is not None and "total" not in fields:
+            yield ["message"], "`total` is what a threshold reached, and this rule has none. Add one, or reword this."
         if rule.threshold:
             keys += [(["threshold", "distinct"], rule.threshold.distinct), (["threshold", "sum"], rule.threshold.sum)]
         for stage, partner in [("after", rule.after), ("unless", rule.unless)]:
