@@ -23,7 +23,7 @@ _CREDENTIAL_KEY = (
     r"|(?:api|access|secret|private|account|signing|encryption|license|master|subscription)[_. -]?key)"
 )
 _ASSIGNED = rf"{_CREDENTIAL_KEY}(?:{_QUOTE}\]?)?[ \t]*(?::=|=>|[:=])[ \t]*"
-_FLAG = rf"--[a-z-]*{_CREDENTIAL_KEY} +"
+_FLAG = rf"--[a-z-]*{_CREDENTIAL_KEY}(?: +|{_QUOTE}, ?)"  # Also in a list of arguments, as JSON text.
 _BARE = r"""[^\s"'\\;&|,<>(){}\[\]`]"""
 # In quotes, which a cut may have left open; in escaped quotes; or bare.
 _VALUE = (
@@ -71,7 +71,7 @@ _JUDGED = 200  # The start of a value, or the end of what leads up to it, says e
 _is_masked = re.compile(rf"(?:\w+ )?{_MASK}").fullmatch
 _is_stand_in = re.compile(
     r"(?:\w+ )?(?:\$(?:[A-Z_\d]*|[A-Za-z_:.-]+|[({].*)|[$#%]?\{.*|<.*>|%\w+%|%(?:\(\w+\))?[srdv]|[*.…•]+|[xX]{3,})"
-    r"|(?i:true|false|null|none|nil|undefined|\[?redacted\]?|your[\w -]*)|.*\.\.\."
+    r"|(?i:true|false|null|none|nil|undefined|\[?redacted\]?|your[\w -]*)|.*\.\.\.|--[a-z-]+"
     r"|(?:~|\.\.?|/(?:home|Users|root|etc|var|run|tmp|opt|usr|srv|mnt|app|work\w*))/.*"
 ).fullmatch
 # Words, joined as in prose or in a name. Random text soon has a digit, or capitals and small letters out of turn.
@@ -96,7 +96,11 @@ def mask(key: str, value: Any, found: set[str], secret: bool = False) -> Any:
         inherited = secret and key[-5:].lower() != "token"
         return {mask_text(name, found): mask(name, item, found, inherited) for name, item in value.items()}
     if isinstance(value, list):
-        return [mask(key[-40:], item, found, secret) for item in value]
+        # In a list of arguments, a flag is the key of what follows it.
+        flags = (
+            item if type(item) is str and item.startswith("--") and len(item) < 40 else "" for item in ["", *value]
+        )
+        return [mask(flag or key[-40:], item, found, secret) for flag, item in zip(flags, value)]
     if isinstance(value, bytes):
         return _label("credential", found) if secret else bytes_as_base64(_mask_bytes(value, found))
     masked = mask_text(value, found) if isinstance(value, str) else value

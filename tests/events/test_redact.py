@@ -45,6 +45,7 @@ PLACED = [
     ("credential", "mysql -u root -p§ shop", "swordfish"),
     ("credential", "psql --password § -h db", "swordfish"),
     ("credential", "deploy --api-key=§ --yes", RANDOM),
+    ("credential", '["deploy", "--no-password", "--quiet", "--password", "§"]', "swordfish"),
     ("credential", "export AWS_SECRET_ACCESS_KEY=§ && make", "/" + RANDOM + "+x"),
     ("credential", "DB_PASSWORD=§ ./run", "correct_horse"),
     ("credential", "Server=db;Uid=sa;Pwd=§;", "Tr0ub4dor"),
@@ -249,3 +250,8 @@ def test_masked_names_only_the_event_that_had_the_secret():
 
 def test_an_id_gives_no_secret_away():
     assert event_of(body="password=hunter2")["id"] == event_of(body="password=hunter3")["id"]
+
+
+def test_in_a_list_of_arguments_what_follows_a_credentials_flag_is_masked():
+    harmless = ["deploy", "--no-password", "--quiet", "--max-token", "100", "--password"]
+    assert mask("argv", [*harmless, "swordfish", "prod"], set()) == [*harmless, "[masked:credential]", "prod"]

@@ -9,7 +9,7 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from forwarder import pipeline
 from forwarder.batch import Batch
 from forwarder.otlp import columns, from_json, record
-from forwarder.otlp.decode import CHUNK_RECORDS, signal_in
+from forwarder.otlp.decode import CHUNK_RECORDS, decode, signal_in
 from forwarder.otlp.encode import encode
 from forwarder.otlp.record import MAX_DEPTH, MAX_RECORDS, MAX_SHARED_BYTES, Budget, TooLarge, Undecodable
 from forwarder.units import MIB
@@ -203,7 +203,7 @@ def test_a_deep_value_is_not_copied_for_each_level():
     body = nested_body(MAX_DEPTH, False, b"x" * MIB)
     tracemalloc.start()
     try:
-        read(body)
+        list(decode(body, "logs", False))
         assert tracemalloc.get_traced_memory()[1] < 8 * MIB
     finally:
         tracemalloc.stop()
