@@ -161,6 +161,7 @@ def test_tls(serve, hec, tmp_path):
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem := str(tmp_path / "both.pem"))
     service = serve(tls={"cert": pem, "key": pem}, forward={"splunk": hec.target()})
     assert service.url.startswith("https://")
-    assert service.post(encode(events := [cursor_event()]), tls=client).status == 200
+    events = [cursor_event()]
+    assert service.post(encode(events), tls=client).status == 200
     assert fetch(f"{service.url}/readyz", tls=client).status == 200
     eventually(lambda: hec.ids() == ids_of(events))
