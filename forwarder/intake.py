@@ -100,20 +100,13 @@ class Intake:
                 await self._commit([request])
 
     async def _in_thread(self, group: list[_Request], work: Callable[..., T], *args: Any) -> T:
-        loop = asyncio.get_running_loop()
-        timer: asyncio.TimerHandle
-
-        def give_up() -> None:
-            nonlocal timer
-            waiting, self._queue = self._queue, []
+        """While the work is overdue, `group` and whatever else arrives are told to try again."""
+        done = asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
+        patience: float = PATIENCE_SECONDS
+        while not (await asyncio.wait([done], timeout=patience))[0]:
+            waiting, self._queue, patience = self._queue, [], 0.5
             self._refuse(group + waiting, "the store does not answer")
-            timer = loop.call_later(0.5, give_up)
-
-        timer = loop.call_later(PATIENCE_SECONDS, give_up)
-        try:
-            return await loop.run_in_executor(self._thread, work, *args)
-        finally:
-            timer.cancel()
+        return done.result()
 
     def _refuse(self, group: list[_Request], fault: str) -> None:
         self.fault = fault
