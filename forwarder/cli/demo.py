@@ -1,5 +1,6 @@
 """The `demo` command."""
 
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -31,13 +32,12 @@ def demo(
     """Run on a throwaway store and free ports, with made-up traffic and an incident to look into."""
     from forwarder.demo.show import Show
 
-    with TemporaryDirectory(prefix="forwarder-demo-") as folder:
-        show, empty = Show(lasting, say), Path(folder, "empty.yaml")
-        empty.touch()  # With no file at all, the forwarder.yaml at hand would be read.
+    show, rules_from = Show(lasting, say), config and config.absolute()
+    with TemporaryDirectory(prefix="forwarder-demo-") as folder, chdir(folder):  # Away from any forwarder.yaml.
         flags = flags_of(listen, admin, notify) | {"store": folder}
-        flags |= show.settings(read_config(empty, flags=flags).config)
+        flags |= show.settings(read_config(None, flags=flags).config)
 
         def load() -> Settings:
-            return load_settings(read_config(config or empty, only=[*_ABOUT_RULES, *flags], flags=flags))
+            return load_settings(read_config(rules_from, only=[*_ABOUT_RULES, *flags], flags=flags))
 
         run(load, show.clock, show.run)
