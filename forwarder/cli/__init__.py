@@ -25,6 +25,7 @@ app.add_typer(undelivered.backlog_app, name="backlog")
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core, and we use none.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # The locale may not be UTF-8.
     try:
         app(prog_name="forwarder")
     except UsageError as mistake:

@@ -36,7 +36,7 @@ def warnings(folder, keys, config=""):
         (HOOK + "  command: ls", 5, "Other events have it."),
         (HOOK + "except:\n  - hook: a\n  - hoook: b", 7, "Did you mean `hook`?"),
         (HOOK + "group_by: [usr]", 5, "Did you mean `user`?"),
-        (HOOK + "message: ${total} runs", 5, "`total` is not known"),
+        (HOOK + "message: ${total} runs", 5, "`total` is what a threshold reached"),
         (HOOK + "threshold:\n  at_least: 2\n  within: 1m\n  distinct: hooks", 8, "Did you mean `hook`?"),
         (HOOK + "after:\n  match: {event: cursor.api.error}\n  same: hook\n  within: 1m", 7, "`hook` is not known"),
     ],
