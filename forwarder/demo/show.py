@@ -84,6 +84,7 @@ class Show:
             await _until(store, self._has_counted)
             if step % 3 == 1:
                 await _until(store, lambda db: not log.has_matches(db))
+            await asyncio.sleep(0.005)  # If intake notes its count after the jump, it waits a second to count again.
             self._behind -= STEP
 
     def _has_counted(self, db: Db) -> bool:
