@@ -8,25 +8,28 @@ import orjson
 
 from forwarder.alert import Alert
 from forwarder.batch import id_hashes
-from forwarder.conditions import Shape
+from forwarder.conditions import ALWAYS, NEVER, Shape
 from forwarder.detect import alerts
 from forwarder.detect.engine import STEP, Engine, next_due
 from forwarder.events.catalog import Catalog
-from forwarder.fields import Event, to_json
+from forwarder.fields import OWN, Event, to_json
 from forwarder.pipeline import Pipeline
-from forwarder.rules.match import Match
+from forwarder.rules.match import Match, Matcher
 from forwarder.rules.model import Rule
 from forwarder.store import Db, log
 from forwarder.store.ids import KnownIds
 from forwarder.store.sqlite import SqliteStore
-from forwarder.units import SECOND, parse_time
+from forwarder.units import HOUR, SECOND, parse_time
 
 
 class Replay:
     """`feed` it events in any order, then `finish`. Matches are sorted on disk, so memory stays bounded."""
 
     def __init__(self, db: Db, catalog: Catalog, rules: list[Rule]) -> None:
-        self.pipeline = Pipeline(catalog, rules, self._count_error, live=False)
+        self._pulse_rules = [rule for rule in rules if _needs_only_a_pulse(rule)]
+        self._pulses = Matcher(self._pulse_rules, self._count_error, live=False)
+        others = [rule for rule in rules if not _needs_only_a_pulse(rule)]
+        self.pipeline = Pipeline(catalog, others, self._count_error, live=False)
         self.events = self.duplicates = 0
         self.matches, self.hits, self.errors = Counter[str](), Counter[str](), Counter[str]()
         self._db, self._engine, self._ids = db, Engine(rules), KnownIds()
@@ -44,9 +47,10 @@ class Replay:
             self._ids.tidy(self._db, head, 0)
         events, shapes = [events[place] for place in places], [shapes[place] for place in places]
         found = self.pipeline.matcher.match(events, shapes)
+        self.matches.update(self._terms[match.rule].id for match in found if match.role == "match")
+        found += self._signs_of_life(events, shapes) if self._pulse_rules else []
         for match in found:
             match.number += self.events + 1
-        self.matches.update(self._terms[match.rule].id for match in found if match.role == "match")
         self._db.run_many("INSERT INTO unsorted VALUES (?, ?, ?)", [(m.time, m.event_id, to_json(m)) for m in found])
         self.events += len(events)
         self.duplicates += len(ids) - len(events)
@@ -67,6 +71,18 @@ class Replay:
     def alerts(self) -> Iterator[Alert]:
         """In the order in which they opened, each in its latest state."""
         return alerts.in_order(self._db)
+
+    def _signs_of_life(self, events: list[Event], shapes: list[Shape]) -> list[Match]:
+        """Every event matches these rules, but only the first and last of an hour can end or begin a silence."""
+        in_order = sorted((event["time"], event["id"], place) for place, event in enumerate(events))
+        hours = [((shapes[place][:2], time[:13]), place) for time, _, place in in_order]
+        places = list({*dict(hours).values(), *dict(reversed(hours)).values()})
+        found = self._pulses.match([events[place] for place in places], [shapes[place] for place in places])
+        for match in found:
+            match.number = places[match.number]
+        received = sum(not shape.event.startswith(OWN) for shape in shapes)
+        self.matches.update({rule.id: received for rule in self._pulse_rules})
+        return found
 
     def _moments(self) -> Iterator[list[Match]]:
         """The matches in order of time, those of one second together."""
@@ -91,6 +107,11 @@ class Replay:
 
     def _count_error(self, rule: Rule, _: Exception) -> None:
         self.errors[rule.id] += 1
+
+
+def _needs_only_a_pulse(rule: Rule) -> bool:
+    takes_all = rule.enabled and rule.match is ALWAYS and rule.except_ is NEVER
+    return takes_all and rule.terms.silent_for >= HOUR and set(rule.group_by) <= {"agent", "event"}
 
 
 @contextmanager

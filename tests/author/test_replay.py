@@ -101,6 +101,18 @@ def test_event_time_is_the_clock_so_the_order_of_files_does_not_matter(tmp_path)
     assert [(alert["count"], alert["state"]) for alert in forwards.objects] == [(2, "closed"), (1, "open")]
 
 
+def test_silence_is_timed_exactly_though_only_some_signs_of_life_are_kept(tmp_path):
+    rules = """
+        - {id: thinned, title: T, silent_for: 1h, group_by: agent}
+        - {id: whole, title: T, silent_for: 1h, group_by: agent, match: {event: app.step}}
+    """
+    minutes = [30, 1, 50, 109, 179, 185, 190, 200, 400]
+    write(tmp_path, "a.pb", encode([event(minute * MINUTE) for minute in minutes]))
+    alerts = replay(tmp_path, "a.pb", "--format", "json", rules=rules).objects
+    for rule in ("thinned", "whole"):
+        assert [alert["first"][11:16] for alert in alerts if alert["rule"] == rule] == ["01:49", "03:20"]
+
+
 def test_explain_gives_matches_and_misses_but_no_content(tmp_path):
     write(tmp_path, "a.pb", encode(LOGS))
     ran = replay(
