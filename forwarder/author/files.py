@@ -59,7 +59,9 @@ def read_file(path: Path, file: BinaryIO, pipeline: Pipeline) -> Iterator[Chunk]
 def chunk_of(events: list[Event]) -> Chunk:
     """No rule sees an alert."""
     events = [event for event in events if event["event"] != ALERT]
-    return events, list(map(shape_of, events))
+    layouts = [(e["event"], e["agent"], *e, *e.get("attributes", ()), *e.get("resource", ())) for e in events]
+    shapes = {layout: shape_of(event) for layout, event in dict(zip(layouts, events)).items()}  # Few, and dear to make.
+    return events, [shapes[layout] for layout in layouts]
 
 
 def _require_within_limit(size: int) -> None:
@@ -101,13 +103,17 @@ def _parse(text: str) -> Any:
 def _saved_event(parsed: Any) -> Event:
     if not isinstance(parsed, dict) or "event" not in parsed:
         raise Undecodable("this is neither an OTLP request nor one of Forwarder's events")
-    event = parsed["event"] if isinstance(parsed["event"], dict) else parsed  # Splunk's envelope, or the event itself.
-    if not all(isinstance(event.get(key), str) for key in ("event", "id", "time")):
+    event: Event = (
+        parsed["event"] if isinstance(parsed["event"], dict) else parsed
+    )  # Splunk's envelope, or the event itself.
+    get = event.get
+    if not type(get("event")) is type(get("id")) is type(get("time")) is str:
         raise Undecodable("a saved event needs `event`, `id` and `time`, as text")
-    if not all(isinstance(event.get(key, {}), dict) for key in ("attributes", "resource", "metric")):
+    if not type(get("attributes", {})) is type(get("resource", {})) is type(get("metric", {})) is dict:
         raise Undecodable("a saved event's `attributes`, `resource` and `metric` must be objects")
     try:
-        time = iso_from_nanos(max(parse_time(event["time"]), 0) * 1000)
+        event["time"] = iso_from_nanos(max(parse_time(event["time"]), 0) * 1000)
     except (ValueError, OverflowError):
         raise Undecodable("`time` must be in ISO 8601, as in 2027-01-02T18:11:24Z") from None
-    return event | {"time": time, "agent": str(event.get("agent", "unknown"))}
+    event["agent"] = str(get("agent", "unknown"))
+    return event
