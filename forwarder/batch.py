@@ -1,14 +1,17 @@
 """Events that are ready for the store."""
 
 from dataclasses import dataclass, field, replace
+from io import BytesIO
+from operator import itemgetter
 
 import orjson
 from xxhash import xxh3_128_digest
 
-from forwarder.fields import Event, bytes_as_base64
+from forwarder.fields import Event, to_json
 from forwarder.rules.match import Match
 
 _NEWLINE = orjson.Fragment(b"\n")
+_without_commas = itemgetter(slice(1, -2))
 
 
 def id_hashes(events: list[Event]) -> list[bytes]:
@@ -24,15 +27,15 @@ class Batch:
 
     @classmethod
     def of(cls, events: list[Event], matches: list[Match] | None = None) -> "Batch":
-        # One call for all events is nearly twice as fast as one for each. JSON has no newline of its own.
+        # One call for all events is several times faster than one for each. It writes `[event,\n,event,\n]`.
         spaced: list[object] = [_NEWLINE] * (2 * len(events))
         spaced[::2] = events
-        lines = orjson.dumps(spaced, default=bytes_as_base64).replace(b",\n,", b"\n")[1:-3] + b"\n" if events else b""
+        lines = b"\n".join(map(_without_commas, BytesIO(to_json(spaced))))
         return cls(lines, id_hashes(events), {event.get("conversation") for event in events}, matches or [])
 
     def only(self, places: list[int]) -> "Batch":
         """The batch with just the events at these places."""
-        lines = self.lines.splitlines(keepends=True)
+        lines = BytesIO(self.lines).readlines()
         new_place = {old: new for new, old in enumerate(places)}
         return Batch(
             b"".join(lines[place] for place in places),

@@ -16,7 +16,7 @@ from forwarder.batch import Batch
 from forwarder.store import Db, Store, StoreError, counters, log
 from forwarder.store.ids import KnownIds
 from forwarder.troubles import Troubles
-from forwarder.units import SECOND, Clock, format_size
+from forwarder.units import MIB, SECOND, Clock, format_size
 
 T = TypeVar("T")
 
@@ -24,6 +24,7 @@ T = TypeVar("T")
 PRUNE_AT, WARN_AT, FULL_AT = 0.75, 0.8, 0.95
 PATIENCE_SECONDS = 8  # After this long in one commit, senders are told to try again.
 WARM_UP_SECONDS = 2
+GROUP_BYTES = 3 * MIB  # Of decoded events that wait for the next commit. More would save nothing, and cost memory.
 _FULL = "the store is full of what has not been delivered yet"
 
 
@@ -45,12 +46,20 @@ class Intake:
         self._ids = KnownIds()
         self._thread = ThreadPoolExecutor(1, "intake")
         self._queue: list[_Request] = []
-        self._arrived = asyncio.Event()
+        self._queued_bytes = 0
+        self._arrived, self._taken = asyncio.Event(), asyncio.Event()
+
+    async def room(self) -> None:
+        """Wait until it is worth decoding another request."""
+        while self._queued_bytes > GROUP_BYTES:
+            self._taken.clear()
+            await self._taken.wait()
 
     def keep(self, batches: list[Batch]) -> asyncio.Future[None]:
         """Done once the events are on disk. It fails with Unavailable if they may not be."""
         request = _Request(batches, asyncio.get_running_loop().create_future())
         self._queue.append(request)
+        self._queued_bytes += sum([len(batch.lines) for batch in batches])
         self._arrived.set()
         return request.kept
 
@@ -68,7 +77,7 @@ class Intake:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(1):
                         await self._arrived.wait()
-            group, self._queue = self._queue, []
+            group = self._take()
             try:
                 await self._commit(group)
                 if abs(self._clock() - tidied) >= (SECOND // 10 if more_to_tidy else SECOND) or not group:
@@ -85,6 +94,11 @@ class Intake:
         """Save the last counts, once `run` has been cancelled."""
         with suppress(StoreError):
             await self._in_thread([], self._tidy, self.counts)
+
+    def _take(self) -> list[_Request]:
+        group, self._queue, self._queued_bytes = self._queue, [], 0
+        self._taken.set()
+        return group
 
     async def _commit(self, group: list[_Request]) -> None:
         batches = [batch for request in group for batch in request.batches]
@@ -104,8 +118,8 @@ class Intake:
         done = asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
         patience: float = PATIENCE_SECONDS
         while not (await asyncio.wait([done], timeout=patience))[0]:
-            waiting, self._queue, patience = self._queue, [], 0.5
-            self._refuse(group + waiting, "the store does not answer")
+            self._refuse(group + self._take(), "the store does not answer")
+            patience = 0.1
         return done.result()
 
     def _refuse(self, group: list[_Request], fault: str) -> None:

@@ -17,7 +17,7 @@ Lists = Mapping[str, list[Any]]
 def compile_value(spec: Any, lists: Lists, fold: bool = False) -> Predicate:
     """The predicate is given None for a missing field."""
     if not isinstance(spec, dict):
-        return _any_item(_equals(_operands(spec), fold))
+        return _equals(_operands(spec), fold)
     fold = _flag(spec.get("ignore_case", fold))
     parts = []
     for name, operand in spec.items():
@@ -52,7 +52,7 @@ def _operator(name: str, operand: Any, lists: Lists, fold: bool) -> Predicate:
     if name == "in":
         if not isinstance(operand, list) and str(operand) not in lists:
             raise ValueError(f"there is no list `{operand}`.{suggest(operand, lists) or ' Add it under `lists`.'}")
-        return _any_item(_equals(_operands(operand) if isinstance(operand, list) else lists[str(operand)], fold))
+        return _equals(_operands(operand) if isinstance(operand, list) else lists[str(operand)], fold)
     if name in COMPARISONS:
         return _any_item(_comparison(COMPARISONS[name], operand))
     if name in TEXT_OPERATORS:
@@ -96,6 +96,8 @@ def _equals(operands: list[Any], fold: bool) -> Predicate:
             if (value.casefold() if fold else value) in texts:
                 return True
             return (wants_number and as_number(value) in numbers) or (bool(flags) and value.lower() in flags)
+        if value is None or isinstance(value, list):
+            return any(map(test, value or ()))
         # An id of 19 digits is text in a file, and too long to compare as a float.
         return (isinstance(value, int) and as_text(value) in texts) or as_number(value) in numbers
 

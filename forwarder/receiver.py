@@ -117,12 +117,15 @@ class Receiver:
                 raise ClientDisconnect
             body = b"".join(chunks)
             chunks.clear()
+            await self._intake.room()
             decode = partial(self._pipeline.batches, signal=signal, is_json=media == JSON, sender=sender)
             start = _inflate(body, LARGE) if is_gzip and held <= LARGE else body
             if len(start) <= LARGE:
                 self._in_flight += len(start) - held
                 held = len(start)
-                return await self._intake.keep(decode(start, received=self._clock()))
+                kept = self._intake.keep(decode(start, received=self._clock()))
+                del message, body, start
+                return await kept
             async with self._large_turn:
                 run = partial(asyncio.get_running_loop().run_in_executor, self._large_thread)
                 if is_gzip and len(body := await run(_inflate, body, MAX_BYTES)) > MAX_BYTES:

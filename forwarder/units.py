@@ -71,14 +71,13 @@ def plural(count: int, noun: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _iso_second(seconds: str) -> str:
-    return (_EPOCH + timedelta(seconds=int(seconds or 0))).strftime("%Y-%m-%dT%H:%M:%S")
+def _format_within(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S.%%09dZ", time.gmtime(second))
 
 
 def iso_from_nanos(nanos: int) -> str:
     """An event's `time`. It always has the same width, so that it sorts as text."""
-    digits = f"{nanos:09}"
-    return f"{_iso_second(digits[:-9])}.{digits[-9:]}Z"
+    return _format_within(nanos // 1_000_000_000) % (nanos % 1_000_000_000)
 
 
 def iso(moment: int) -> str:

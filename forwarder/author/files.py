@@ -12,8 +12,9 @@ import orjson
 
 from forwarder.conditions import Shape
 from forwarder.fields import ALERT, Event
-from forwarder.otlp.decode import CHUNK_RECORDS, signal_in
+from forwarder.otlp.decode import signal_in
 from forwarder.otlp.record import MAX_BYTES, TooLarge, Undecodable
+from forwarder.otlp.split import CHUNK_RECORDS
 from forwarder.pipeline import Pipeline, shape_of
 from forwarder.units import format_size, iso_from_nanos, parse_time
 from forwarder.yamlfile import UsageError

@@ -1,5 +1,6 @@
 """The `serve` command."""
 
+import ctypes
 import gc
 import os
 import resource
@@ -14,13 +15,14 @@ import typer
 
 from forwarder.cli.options import ConfigOption, RulesOption
 from forwarder.settings import Settings, load_settings, read_config, require_tokens
-from forwarder.units import Clock, system_clock
+from forwarder.units import MIB, Clock, system_clock
 from forwarder.yamlfile import UsageError
 
 if TYPE_CHECKING:
     from forwarder.service import Service
 
 STOP_SECONDS = 9  # Container runtimes kill after ten.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def serve(
@@ -56,6 +58,7 @@ def run(
     """Make this process the service, until SIGTERM or Ctrl-C. `alongside` is run once it is up."""
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # Until there is something to reload.
     settings = load()
+    _tune_process()
 
     import asyncio
 
@@ -71,7 +74,7 @@ def run(
         service = Service(settings, load, store, clock)
         loop.add_signal_handler(signal.SIGHUP, service.reloader.asked.set)
         async with service, asyncio.TaskGroup() as tasks:
-            _tune_process()
+            gc.freeze()
             companion = tasks.create_task(asyncio.wait_for(alongside(service), None)) if alongside else None
             await service.until(stop)
             if companion:
@@ -93,9 +96,11 @@ def _stop_soon(stop: Callable[[], None]) -> None:
 
 
 def _tune_process() -> None:
-    gc.freeze()
     gc.set_threshold(100_000)  # Events are many small dicts with no cycles; by default they are scanned over and over.
     sys.setswitchinterval(0.001)  # The store's thread waits this long for its turn after each call.
+    with suppress(AttributeError):  # glibc would keep a heap for each thread, and fault pages in for each request.
+        for option, value in [(_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 4 * MIB), (_M_TRIM_THRESHOLD, 64 * MIB)]:
+            ctypes.CDLL(None).mallopt(option, value)
     with suppress(ValueError, OSError):  # Each agent keeps a connection open.
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

@@ -107,10 +107,10 @@ def _summing(keys: list[str]) -> Getter:
     return get
 
 
-def finder(field: str, sources: list[tuple[Condition, Source]]) -> Getter:
+def finder(field: str, sources: list[tuple[Condition, Getter]]) -> Getter:
     """Reads a common field from the first source that applies and has a value."""
     tidy: Callable[[Any], Any] = _number if COMMON[field].numeric else _user if field == "user" else _text
-    steps = [(None if () in when.alternatives else when.holds, source.read) for when, source in sources]
+    steps = [(None if () in when.alternatives else when.holds, read) for when, read in sources]
 
     def find(event: Event) -> Any:
         for applies, read in steps:

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+import orjson
 from xxhash import xxh3_128_hexdigest
 
 from forwarder.conditions import Shape
 from forwarder.events import model_calls
 from forwarder.events.catalog import Catalog
-from forwarder.events.plan import Layout, Plan, make_plan
+from forwarder.events.plan import Layout, OriginPlan, Plan, make_plan
 from forwarder.events.redact import mask, mask_text
 from forwarder.fields import CARRIED_ID, CARRIED_MASKED, Event, to_json
 from forwarder.memo import Memo
@@ -37,29 +38,29 @@ class Receipt:
     seen: Counter[str] = field(default_factory=Counter)  # So that identical records in it all count.
 
 
-# (origin, sender, is a metric, `event.name` attribute, name field, severity number, attribute keys)
-_FormKey = tuple[Origin, str | None, bool, str, str, int, tuple[str, ...]]
+# (origin's outline, sender, is a metric, `event.name` attribute, name field, severity number, attribute keys)
+_FormKey = tuple[bytes, str | None, bool, str, str, int, tuple[str, ...]]
 
 
 class Namer:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._plans = Memo(self._plan, lambda key: len(str(key)), MIB)
-        self._forms = Memo(self._form, lambda key: key[0].size + len(key[3] + key[4] + "".join(key[6])), 8 * MIB)
+        self._forms = Memo(self._form, lambda key: len(str(key)), MIB)
+        self._shared = Memo(_shared_fields, lambda key: key[0].size, 4 * MIB)
 
     def events(self, records: Iterable[Record], receipt: Receipt) -> tuple[list[Event], list[Shape]]:
         """The events, and the shape of each. Every event passes through this loop, so it does little else."""
         events: list[Event] = []
         shapes: list[Shape] = []
-        forms, sender, is_metric = self._forms, receipt.sender, receipt.metrics_digest is not None
+        forms, shared, sender, is_metric = self._forms, self._shared, receipt.sender, receipt.metrics_digest is not None
         found: set[str] = set()
         for origin, time, label, severity, keys, attributes, body, more in records:
             name = attributes.get("event.name", "")
             if type(name) is not str or is_metric:
                 name = ""
-            template, plan, secret_keys = forms[origin, sender, is_metric, name, label, severity, keys]
+            template, plan, secrets = forms[origin.outline, sender, is_metric, name, label, severity, keys]
             if plan.name_in_body and (name := plan.agent.name_in_body(body)):
-                template, plan, secret_keys = forms[origin, sender, is_metric, name, label, severity, keys]
+                template, plan, secrets = forms[origin.outline, sender, is_metric, name, label, severity, keys]
             if plan.may_be_row and (
                 parts := model_calls.expand((origin, time, label, severity, keys, attributes, body, more))
             ):
@@ -68,15 +69,14 @@ class Namer:
                 shapes += inner_shapes
                 continue
 
-            event = template.copy()
+            event = template | shared[origin, plan.of_origin]
             event["attributes"] = attributes
             for key in plan.to_mask:
                 attributes[key] = mask(key, attributes[key], found)
-            if secret_keys:
+            if secrets:
+                found |= secrets
                 event["attributes"] = attributes = _mask_keys(attributes, found)
-            if body is None:
-                del event["body"]
-            else:
+            if body is not None:
                 event["body"] = body if body in plan.plain_bodies else mask("", body, found)
             if more:
                 event.update(more)
@@ -110,35 +110,23 @@ class Namer:
             shapes.append(plan.shape)
         return events, shapes
 
-    def _plan(self, layout: Layout) -> tuple[Plan, bool]:
-        """The plan, and whether a key itself holds a secret."""
-        plan = make_plan(self._catalog, layout)
-        if layout.is_metric:
-            plan.id_key = None  # Points are never deduplicated one by one.
-        found: set[str] = set()
-        mask_text("\n".join(layout.keys + layout.resource_keys), found)
-        return plan, bool(found)
+    def _form(self, key: _FormKey) -> tuple[Event, Plan, set[str]]:
+        """An event with all that its layout settles, the plan for the rest, and the secrets in its name and keys.
 
-    def _form(self, key: _FormKey) -> tuple[Event, Plan, bool]:
-        """An event with all that its origin and layout settle, and its keys in order: the short ones first."""
-        origin, sender, is_metric, name, label, severity, keys = key
-        service, scope = as_text(origin.resource.get("service.name") or ""), origin.scope.get("name", "")
-        found: set[str] = set()
-        name, label = mask_text(name, found), mask_text(label, found)
-        plan, secret_keys = self._plans[Layout(service, scope, tuple(origin.resource), is_metric, name, label, keys)]
-        resource = origin.resource
-        if plan.resource_to_mask:
-            resource = resource | {key: mask(key, resource[key], found) for key in plan.resource_to_mask}
-        if secret_keys:
-            resource = _mask_keys(resource, found)
+        Short fields get their place here, ahead of the long ones, because Splunk extracts only from an event's start.
+        """
+        outline, sender, is_metric, name, label, severity, keys = key
+        service, scope, *resource_keys = orjson.loads(outline)
+        secrets: set[str] = set()
+        name, label, _ = (mask_text(text, secrets) for text in (name, label, "\n".join(keys)))
+        plan = make_plan(self._catalog, Layout(service, scope, tuple(resource_keys), is_metric, name, label, keys))
+        if is_metric:
+            plan.id_key = None  # Points are never deduplicated one by one.
 
         event: Event = {"time": None, "id": None, "event": plan.shape.event, "agent": plan.shape.agent}
         if sender:
             event["sender"] = sender
-        for common, find in plan.per_origin:
-            if (value := find({"resource": resource})) is not None:
-                event[common] = value
-        event |= dict.fromkeys([step[0] for step in plan.copied] + [step[0] for step in plan.derived])
+        event |= {step[0]: None for steps in (plan.copied, plan.derived) for step in steps}
         if 0 < severity <= len(SEVERITY_NAMES):
             event["severity"] = SEVERITY_NAMES[severity - 1]
         if severity:
@@ -147,12 +135,19 @@ class Namer:
             event["event_name"] = label
         if plan.content_fields:
             event["content_fields"] = plan.content_fields
-        event |= {"attributes": None, "resource": resource}
-        if origin.scope:
-            event["scope"] = mask("", origin.scope, found) if "attributes" in origin.scope else origin.scope
-        if found:
-            event["masked"] = sorted(found)
-        return event | {"body": None}, plan, secret_keys
+        return event, plan, secrets
+
+
+def _shared_fields(key: tuple[Origin, OriginPlan]) -> Event:
+    """The fields that come from a resource and its scope."""
+    origin, plan = key
+    found: set[str] = set()
+    resource = origin.resource | {name: mask(name, origin.resource[name], found) for name in plan.to_mask}
+    fields: Event = {"resource": _mask_keys(resource, found)}
+    fields = {common: value for common, find in plan.common if (value := find(fields)) is not None} | fields
+    if origin.scope:
+        fields["scope"] = mask("", origin.scope, found) if "attributes" in origin.scope else origin.scope
+    return fields | {"masked": sorted(found)} if found else fields
 
 
 def _mask_keys(attributes: dict[str, Any], found: set[str]) -> dict[str, Any]:

@@ -5,9 +5,10 @@ where the conversation id sits are asked of the layout, and the answers are reus
 """
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
-from forwarder.conditions import Shape
+from forwarder.conditions import ALWAYS, Shape
 from forwarder.events.catalog import UNKNOWN, Agent, Catalog
 from forwarder.events.common import finder
 from forwarder.events.model_calls import ROW
@@ -24,6 +25,14 @@ class Layout(NamedTuple):
     keys: tuple[str, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class OriginPlan:
+    """What is done once for each resource. Plans that agree on it share one, so that its results are shared too."""
+
+    to_mask: tuple[str, ...]
+    common: list[tuple[str, Getter]]
+
+
 @dataclass(slots=True)
 class Plan:
     shape: Shape
@@ -33,16 +42,15 @@ class Plan:
     may_be_row: bool  # Its body may be a chat row with model calls in it.
     plain_bodies: tuple[str, ...]  # Bodies that need no masking.
     to_mask: list[str]
-    resource_to_mask: list[str]
     content_fields: list[str]
     # Common fields, from the cheapest to the dearest to fill in.
-    per_origin: list[tuple[str, Getter]] = field(default_factory=list)
+    of_origin: OriginPlan = field(init=False)
     copied: list[tuple[str, str, Getter]] = field(default_factory=list)  # From this attribute, if it is plain text.
     derived: list[tuple[str, Getter]] = field(default_factory=list)
 
 
 def make_plan(catalog: Catalog, layout: Layout) -> Plan:
-    keys = layout.keys
+    keys = tuple(dict.fromkeys(layout.keys))  # A sender may repeat one.
     agent = catalog.recognise(layout.service, layout.scope, layout.name_attribute or layout.name_field, keys)
     field_is_name = layout.is_metric or "field" in agent.name_from or layout.name_field in agent.events
     given = layout.name_attribute or (layout.name_field if field_is_name else "")
@@ -69,14 +77,20 @@ def make_plan(catalog: Catalog, layout: Layout) -> Plan:
         may_be_row=body_is_content and not marked_as_content and (not known or name == ROW),
         plain_bodies=tuple(known.constants) if known else (),
         to_mask=to_mask(keys),
-        resource_to_mask=to_mask(layout.resource_keys),
         content_fields=["body", *content] if body_is_content else content,
     )
-    _plan_common_fields(plan, layout)
+    plan.of_origin = _origin_plan(tuple(to_mask(layout.resource_keys)), tuple(_plan_common_fields(plan, layout)))
     return plan
 
 
-def _plan_common_fields(plan: Plan, layout: Layout) -> None:
+@lru_cache(maxsize=64)
+def _origin_plan(to_mask: tuple[str, ...], common: tuple[tuple[str, tuple[Getter, ...]], ...]) -> OriginPlan:
+    return OriginPlan(to_mask, [(name, finder(name, [(ALWAYS, read) for read in reads])) for name, reads in common])
+
+
+def _plan_common_fields(plan: Plan, layout: Layout) -> list[tuple[str, tuple[Getter, ...]]]:
+    """Returns those that the resource alone settles, each with the ways to read it."""
+    per_origin = []
     present = {*layout.keys, *layout.resource_keys, "body", "value"}
     only_in_resource = set(layout.resource_keys).difference(layout.keys)
     for name, all_sources in plan.agent.common.items():
@@ -84,9 +98,9 @@ def _plan_common_fields(plan: Plan, layout: Layout) -> None:
         sources = [(when, source) for when, source in narrowed if when.alternatives]
         if not sources:
             continue
-        find, (when, first) = finder(name, sources), sources[0]
+        find, (when, first) = finder(name, [(when, source.read) for when, source in sources]), sources[0]
         if all(() in when.alternatives and source.from_ in only_in_resource for when, source in sources):
-            plan.per_origin.append((name, find))
+            per_origin.append((name, tuple(source.read for _, source in sources)))
         elif () in when.alternatives and first.is_copy and first.from_ in layout.keys and _is_verbatim(name):
             plan.copied.append((name, str(first.from_), find))
         else:
@@ -94,6 +108,7 @@ def _plan_common_fields(plan: Plan, layout: Layout) -> None:
         plan.shape = plan.shape._replace(fields=plan.shape.fields | {name})
         if name == "command":
             plan.content_fields.append(name)
+    return per_origin
 
 
 def _is_verbatim(name: str) -> bool:

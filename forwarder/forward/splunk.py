@@ -3,6 +3,7 @@
 import asyncio
 import time
 import uuid
+from operator import itemgetter
 from urllib.parse import urlsplit
 
 from forwarder.config import SplunkTarget
@@ -22,7 +23,8 @@ _BAD_SETTING = {
     **dict.fromkeys([10, 11], "the request's channel is missing or invalid. Check that no proxy drops headers"),
 }
 _NO_ACKS = "The token has no indexer acknowledgement. Switch it on in Splunk, or remove `acknowledge`."
-_epoch_seconds = Memo[bytes, bytes](lambda second: b"%d" % (parse_time(second.decode()) // SECOND))
+_second, _milliseconds, _without_newline = (itemgetter(slice(*ends)) for ends in [(9, 28), (28, 32), (0, -1)])
+_opening = Memo[bytes, bytes](lambda second: b'{"time":%d' % (parse_time(second.decode()) // SECOND))
 
 
 class Splunk(Destination):
@@ -40,9 +42,12 @@ class Splunk(Destination):
 
     def _envelopes(self, lines: list[bytes]) -> bytes:
         """Every line starts `{"time":"2027-01-02T18:11:24.123`, so none has to be parsed."""
-        seconds, metadata = _epoch_seconds, self._metadata
-        parts = [(b'{"time":', seconds[line[9:28]], line[28:32], metadata, line[:-1], b"}\n") for line in lines]
-        return b"".join(map(b"".join, parts))
+        parts = [self._metadata] * (5 * len(lines))  # Filled a column at a time, which keeps the loops in C.
+        parts[0::5] = map(_opening.__getitem__, map(_second, lines))
+        parts[1::5] = map(_milliseconds, lines)
+        parts[3::5] = map(_without_newline, lines)
+        parts[4::5] = [b"}\n"] * len(lines)
+        return b"".join(parts)
 
     async def send(self, lines: list[bytes]) -> Failures:
         if self._lacks_acks and (await self._poll(0, {})).json().get("code") == _ACKS_DISABLED:

@@ -31,8 +31,8 @@ _Records = derive_class(LogRecord.DESCRIPTOR, KeyValue.DESCRIPTOR, columns=True)
 _Values = derive_class(AnyValue.DESCRIPTOR, columns=True)
 _WholeAttributes = derive_class(LogRecord.DESCRIPTOR)
 
-# Neither byte occurs in UTF-8. The boundary is an attribute with the key `\xff`, put between two records.
-_NEXT_KEY, _NEXT_RECORD = b"\xfe", b"\xff"
+# An attribute with the key `\xff` is put between two records. That byte does not occur in UTF-8.
+_NEXT_RECORD = b"\xff"
 _BOUNDARY = b"\x32\x03\x0a\x01" + _NEXT_RECORD
 _NO_VALUE = AnyValue(string_value_strindex=1).SerializeToString()  # This kind is for profiles, and counts as absent.
 
@@ -47,10 +47,12 @@ def read(raws: list[bytes], budget: Budget) -> dict[str, list[Any]]:
     """One list for each LogRecord field that any record has, with an item for each record; and their `keys`."""
     joined = _BOUNDARY.join(raws)
     merged = _Records.FromString(joined)
-    keys, values = merged.attributes.key[:], merged.attributes.value[:]
-    shapes = list(map(_shapes.__getitem__, _NEXT_KEY.join([b"", *keys, b""]).split(_NEXT_RECORD)))
+    pairs = merged.attributes
+    values = pairs.value[:]
+    pairs.ClearField("value")  # What is left is the keys, which we look up a record at a time, without reading them.
+    shapes = list(map(_shapes.__getitem__, (pairs.SerializeToString() + _BOUNDARY[2:-1]).split(_NEXT_RECORD)))
     count = len(_WholeAttributes.FromString(joined).attributes) - (len(raws) - 1)
-    if len(shapes) != len(raws) or not count == len(values) == len(keys) - (len(raws) - 1) == sum(map(len, shapes)):
+    if len(shapes) != len(raws) or not count == len(values) == sum(map(len, shapes)):
         raise Irregular
 
     columns = {field.name: column[:] for field, column in merged.ListFields() if field.name != "attributes"}
@@ -71,14 +73,18 @@ def read(raws: list[bytes], budget: Budget) -> dict[str, list[Any]]:
 
 
 @Memo
-def _shapes(keys: bytes) -> tuple[str, ...]:
-    return tuple(key.decode(errors="replace") for key in keys.split(_NEXT_KEY)[1:-1])
+def _shapes(wire: bytes) -> tuple[str, ...]:
+    """It ends in the boundary's tag and length."""
+    *keys, last = _Records().attributes.FromString(wire + _NEXT_RECORD).key
+    if last != _NEXT_RECORD:
+        raise Irregular
+    return tuple(key.decode(errors="replace") for key in keys)
 
 
 def _values(raws: list[bytes], budget: Budget) -> list[Any]:
     """Parse the values into a column for each kind, then take from those columns in the original order."""
     try:
-        kinds = bytes(map(itemgetter(0), raws))
+        kinds = list(map(itemgetter(0), raws))
     except IndexError:
         return _values([raw or _NO_VALUE for raw in raws], budget)
     columns: list[Iterator[Any]] = [iter(())] * 256

@@ -6,14 +6,10 @@ from itertools import repeat
 from typing import Any
 
 from google.protobuf.message import DecodeError
-from opentelemetry.proto.common.v1.common_pb2 import InstrumentationScope
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from opentelemetry.proto.metrics.v1.metrics_pb2 import Metric
-from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 
-from forwarder.memo import Memo
 from forwarder.otlp import columns, from_json, from_protobuf
-from forwarder.otlp.from_protobuf import FIRST, SECOND
 from forwarder.otlp.record import (
     Budget,
     Origin,
@@ -22,14 +18,11 @@ from forwarder.otlp.record import (
     Signal,
     Undecodable,
     check_count,
-    check_shared,
     repeat_cost,
     shared_text,
 )
-from forwarder.units import MIB, iso_from_nanos
-
-CHUNK_RECORDS = 512
-CHUNK_BYTES = MIB // 2
+from forwarder.otlp.split import CHUNK_BYTES, CHUNK_RECORDS, split_json, split_protobuf
+from forwarder.units import iso_from_nanos
 
 METRIC_TYPES = ("gauge", "sum", "histogram", "exponential_histogram", "summary")
 TEMPORALITIES = {1: "delta", 2: "cumulative"}
@@ -41,7 +34,7 @@ def decode(body: bytes, signal: Signal, is_json: bool) -> Iterator[Iterable[Reco
     count, budget = 0, Budget()
     plain = from_json.plain if is_json else partial(from_protobuf.plain, budget=budget)
     try:
-        for origins, items in _split_json(body, signal, budget) if is_json else _split_protobuf(body, budget):
+        for origins, items in split_json(body, signal, budget) if is_json else split_protobuf(body, budget):
             if not is_json and (other := _signal_of(items[0])) not in (signal, None):
                 raise Undecodable(f"these are {other}: send them to /v1/{other}")
             if signal == "metrics":
@@ -52,14 +45,14 @@ def decode(body: bytes, signal: Signal, is_json: bool) -> Iterator[Iterable[Reco
             else:
                 yield (not is_json and _read_log_columns(origins, items, budget)) or _read_logs(origins, items, plain)
     except DecodeError:
-        raise Undecodable("the protobuf is damaged, or is not an OTLP request for this path") from None
+        raise Undecodable("the protobuf is cut short or damaged, or is not an OTLP request for this path") from None
     except RecursionError:
         raise Undecodable("the JSON is nested too deeply") from None
 
 
 def signal_in(body: bytes) -> Signal:
     """What a protobuf request holds, for when no path says so."""
-    for _, items in _split_protobuf(body, Budget()):
+    for _, items in split_protobuf(body, Budget()):
         return _signal_of(items[0]) or "logs"
     return "logs"
 
@@ -67,77 +60,6 @@ def signal_in(body: bytes) -> Signal:
 def _signal_of(item: bytes) -> Signal | None:
     """Field 1 is a metric's name, which has a length, but a log's time, which has not; its field 2 is a number."""
     return "metrics" if item[:1] == b"\x0a" else "logs" if item[:1] in (b"\x09", b"\x10") else None
-
-
-def _origin(raws: tuple[bytes, bytes]) -> Origin:
-    check_shared(len(raws[0]) + len(raws[1]))
-    budget = Budget()
-    resource = from_protobuf.plain(Resource.DESCRIPTOR, raws[0], budget)
-    scope = from_protobuf.plain(InstrumentationScope.DESCRIPTOR, raws[1], budget)
-    return Origin(resource, scope, budget.spent)
-
-
-_origins = Memo(_origin, weigh=lambda raws: len(raws[0]) + len(raws[1]), budget=2 * MIB)
-
-
-def _split_protobuf(body: bytes, budget: Budget) -> Iterator[tuple[list[Origin], list[bytes]]]:
-    """Both signals nest alike: field 1 of a request has the resource in 1 and scopes in 2, each with items in 2."""
-    origins: list[Origin] = []
-    items: list[bytes] = []
-    size = total = 0
-    for group in _children(body, 0, len(body), FIRST, budget)[1]:
-        resource, scopes = _children(body, *group, SECOND, budget)
-        for span in scopes:
-            scope, found = _children(body, *span, SECOND, budget)
-            check_count(total := total + (len(found) or 1))
-            if not found:
-                continue
-            origin = _origins[resource, scope]
-            budget.spend(origin.cost * len(found))
-            for start, end in found:
-                if items and (len(items) == CHUNK_RECORDS or size + end - start > CHUNK_BYTES):
-                    yield origins, items
-                    origins, items, size = [], [], 0
-                origins.append(origin)
-                items.append(body[start:end])
-                size += end - start
-    if items:
-        yield origins, items
-
-
-def _children(body: bytes, start: int, end: int, child: int, budget: Budget) -> tuple[bytes, list[tuple[int, int]]]:
-    """The bytes of a message's field 1, which says whose children these are, and where each child lies."""
-    owner, found = b"", []
-    for tag, begin, finish in from_protobuf.spans(body, start, end):
-        if tag == child:
-            found.append((begin, finish))
-        elif tag == FIRST and not owner:
-            owner = body[begin:finish]
-        else:
-            budget.spend(1)
-    return owner, found
-
-
-def _split_json(body: bytes, signal: Signal, budget: Budget) -> Iterator[tuple[list[Origin], list[Any]]]:
-    request = from_json.parse(body) if body.strip() else {}
-    other = "metrics" if signal == "logs" else "logs"
-    if from_json.member(request, f"resource{other.title()}"):
-        raise Undecodable(f"these are {other}: send them to /v1/{other}")
-    item_names = ("logRecords", "log_records") if signal == "logs" else ("metrics",)
-    origins: list[Origin] = []
-    items: list[Any] = []
-    for group in from_json.items(from_json.member(request, f"resource{signal.title()}", f"resource_{signal}")):
-        resource = from_json.plain(Resource.DESCRIPTOR, from_json.member(group, "resource"))
-        for scope in from_json.items(from_json.member(group, f"scope{signal.title()}", f"scope_{signal}")):
-            if found := from_json.items(from_json.member(scope, *item_names)):
-                described = from_json.plain(InstrumentationScope.DESCRIPTOR, from_json.member(scope, "scope"))
-                origin = Origin(resource, described)
-                budget.spend(origin.cost * len(found))
-                origins += repeat(origin, len(found))
-                items += found
-                check_count(len(items))
-    for start in range(0, len(items), CHUNK_RECORDS):
-        yield origins[start : start + CHUNK_RECORDS], items[start : start + CHUNK_RECORDS]
 
 
 def _read_log_columns(origins: list[Origin], raws: list[bytes], budget: Budget) -> Iterable[Record] | None:

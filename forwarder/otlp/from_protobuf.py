@@ -30,22 +30,24 @@ _READ_AS = {
 }
 
 
-def derive_class(original: Any, merged: Any = None, *, columns: bool = False) -> Any:
-    """A class that reads the same wire format as `original`, with strings and nested messages left as bytes.
+def derive_class(original: Any, *inner: Any, columns: bool = False) -> Any:
+    """A class that reads the same wire format as `original`, with strings, and messages but `inner`, left as bytes.
 
     With `columns`, every field is repeated and strings are decoded. Since protobuf merges a message that occurs
-    more than once, parsing many messages as one then gives a list of values for each field. A field whose type is
-    `merged` is itself split into columns in that way.
+    more than once, parsing many messages as one then gives a list of values for each field. An `inner` message is
+    itself split into columns in that way.
     """
     file = FileDescriptorProto(name="derived.proto", syntax="proto3" if columns else "proto2")
-    for descriptor in filter(None, [original, merged]):
+    for descriptor in (original, *inner):
         message = file.message_type.add(name=descriptor.name)
         for field in descriptor.fields:
             copy = message.field.add(name=field.name, number=field.number, type=_READ_AS.get(field.type, field.type))
-            copy.label = copy.LABEL_REPEATED if columns or field.is_repeated else copy.LABEL_OPTIONAL
-            if merged and field.message_type == merged:
-                copy.type, copy.type_name, copy.label = copy.TYPE_MESSAGE, merged.name, copy.LABEL_OPTIONAL
-            elif columns and field.type == field.TYPE_STRING and descriptor != merged:
+            is_inner = field.message_type in inner
+            is_repeated = not is_inner if columns else field.is_repeated
+            copy.label = copy.LABEL_REPEATED if is_repeated else copy.LABEL_OPTIONAL
+            if is_inner:
+                copy.type, copy.type_name = copy.TYPE_MESSAGE, field.message_type.name
+            elif columns and field.type == field.TYPE_STRING and descriptor == original:
                 copy.type = copy.TYPE_STRING
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import orjson
 from xxhash import xxh3_128_hexdigest
 
+from forwarder.text import as_text
 from forwarder.units import KIB, MIB, format_size
 
 Signal = Literal["logs", "metrics"]
@@ -35,13 +36,17 @@ class Budget:
 class Origin:
     """The resource and scope that records share. It is compared by identity, which makes it a cheap cache key."""
 
-    __slots__ = ("cost", "digest", "resource", "scope", "size")
+    __slots__ = ("cost", "digest", "outline", "resource", "scope", "size")
 
     def __init__(self, resource: Plain, scope: Plain, values_read: int = 0) -> None:
         self.resource: dict[str, Any] = resource.get("attributes", {})
         self.scope = scope
         text = shared_text([self.resource, scope])
         self.size, self.digest, self.cost = len(text), xxh3_128_hexdigest(text), repeat_cost(text, values_read)
+        # What many origins have in common, in a form that is quick to hash: service, scope and the resource's keys.
+        self.outline = orjson.dumps(
+            [as_text(self.resource.get("service.name") or ""), scope.get("name", ""), *self.resource]
+        )
 
 
 # A log record or metric point. It is a plain tuple because `zip` makes those several times faster than a class:

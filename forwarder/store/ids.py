@@ -3,10 +3,10 @@
 A plain unique index on random ids writes a page for nearly every id once it outgrows the cache. Here every write
 goes to the end of a table instead:
 
-- Each append adds one row with the 16-byte hashes of its ids. Every replica keeps those recent ones in a set.
+- Each append adds one row with the 16-byte hashes of its ids. Every replica keeps those recent ones in memory.
 - Once there are enough they are *sealed* into a run: pages of about 256 hashes, found by a hash's first bits.
 - Runs are merged now and then, so that there are few to look in, and are dropped whole when they expire.
-- A Bloom filter of fixed size rules out nearly all look-ups in runs. It only ever saves work: a part that is not
+- A Bloom filter of fixed size rules out nearly all look-ups. It only ever saves work: a part that is not
   built yet says "maybe" to everything.
 
 Every method needs the log's head to be locked, which is also what makes this exact across replicas.
@@ -30,6 +30,7 @@ STEP = 100_000  # Ids that one call of `tidy` handles, so that intake never wait
 _PREFIX_BITS = 24  # A page's key is its run, then this many bits of which a run uses its first `bits`.
 _SLICE_BITS = 8  # Merging and filter-building go by slices of the hash space.
 _SLICES = 1 << _SLICE_BITS
+_SLICE_BYTE = 7  # Where a hash has those bits: its first word is little-endian.
 _SLICE_WIDTH = 1 << _PREFIX_BITS - _SLICE_BITS
 _FILTER_BITS = 22  # 2**22 words: 32 MiB.
 _SPREAD = np.arange(1 << 16, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
@@ -95,7 +96,9 @@ class _Filter:
 class KnownIds:
     def __init__(self) -> None:
         self._filter = _Filter()
-        self._recent: set[bytes] = set()
+        # By slice. As a set of objects they would scatter the heap, which slows all of decoding by a fifth.
+        self._recent = [bytearray() for _ in range(_SLICES)]
+        self._recent_count = 0
         self._serial = 0  # Of the last row read into `_recent`.
         self._seals = 0
         self._filter_day = 0  # When it was last rebuilt.
@@ -117,7 +120,7 @@ class KnownIds:
         if ids:
             head.id_serial += 1
             db.run("INSERT INTO id_batches VALUES (?, ?, ?)", head.id_serial, now // DAY, b"".join(ids))
-            if len(self._recent) + len(ids) >= SEAL_AT:
+            if self._recent_count + len(ids) >= SEAL_AT:
                 _seal(db, head)
 
     def tidy(self, db: Db, head: Head, now: int) -> bool:
@@ -145,11 +148,11 @@ class KnownIds:
     def _among(self, db: Db, head: Head, ids: list[bytes]) -> set[bytes]:
         """Those of `ids` that are known."""
         self._catch_up(db, head)
-        known = self._recent.intersection(ids)
         hashes = _hashes(ids)
         places = self._filter.maybe(hashes)
         if not len(places):
-            return known
+            return set()
+        known = {id_ for id_ in map(ids.__getitem__, places.tolist()) if id_ in self._recent[id_[_SLICE_BYTE]]}
         prefixes = _top_bits(hashes[places], _PREFIX_BITS).tolist()
         sought = {ids[place]: prefix for place, prefix in zip(places.tolist(), prefixes) if ids[place] not in known}
         for run in _runs(db):  # Newest first: that is where a resent request is.
@@ -171,18 +174,20 @@ class KnownIds:
                     self._filter.add(_read(db, [run]))
             else:
                 self._filter.valid_slices = self._filter.next_slice = 0
-            self._recent.clear()
-            self._serial, self._seals = 0, head.seals
+            self._recent = [bytearray() for _ in range(_SLICES)]
+            self._serial, self._recent_count, self._seals = 0, 0, head.seals
         if head.id_serial != self._serial:
-            for (blob,) in db.run("SELECT hashes FROM id_batches WHERE serial > ?", self._serial):
-                self._recent.update(np.frombuffer(blob, "V16").tolist())
-            self._serial = head.id_serial
+            hashes = _hashes(blob for (blob,) in db.run("SELECT hashes FROM id_batches WHERE serial > ?", self._serial))
+            self._filter.add(hashes)
+            for id_ in hashes.view("V16").ravel().tolist():
+                self._recent[id_[_SLICE_BYTE]] += id_
+            self._serial, self._recent_count = head.id_serial, self._recent_count + len(hashes)
 
     def _build_filter(self, db: Db, runs: list[Run]) -> None:
         handled = 0
         while handled < 4 * STEP and self._filter.next_slice < _SLICES:
             hashes = _read(db, runs, self._filter.next_slice, 1)
-            self._filter.rebuild_slice(hashes)
+            self._filter.rebuild_slice(_hashes([hashes.tobytes(), bytes(self._recent[self._filter.next_slice])]))
             handled += len(hashes)
 
 

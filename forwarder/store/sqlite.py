@@ -86,7 +86,7 @@ class SqliteStore(Store):
     @contextmanager
     def transaction(self, *, sync: bool = True) -> Iterator[Db]:
         db = self._writer
-        with self._lock, _as_store_error():
+        with self._lock, _as_store_error(sqlite3.DatabaseError, OSError):
             if sync != self._synced:
                 db.run(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
                 self._synced = sync
@@ -100,7 +100,7 @@ class SqliteStore(Store):
 
     @contextmanager
     def reading(self) -> Iterator[Db]:
-        with _as_store_error():
+        with _as_store_error(sqlite3.DatabaseError):  # Not OSError: the caller may be printing to a closed pipe.
             try:
                 db = self._idle.pop()
             except IndexError:
@@ -111,7 +111,7 @@ class SqliteStore(Store):
                 self._idle.append(db)
 
     def size(self, db: Db) -> int:
-        return int(db.value("SELECT page_count - freelist_count FROM pragma_page_count, pragma_freelist_count")) * _PAGE
+        return int(db.value("PRAGMA page_count") - db.value("PRAGMA freelist_count")) * _PAGE
 
     def capacity(self, db: Db, max_size: int) -> int:
         max_size -= _JOURNAL
@@ -124,7 +124,7 @@ class SqliteStore(Store):
     def secret(self, name: str) -> str:
         """It is kept in a file of its own, which a metrics scraper can be given, and which is deleted to rotate it."""
         path = Path(self.name, name)
-        with self._lock, _as_store_error():
+        with self._lock, _as_store_error(sqlite3.DatabaseError, OSError):
             if not (path.exists() and path.read_text().strip()):
                 path.touch(mode=0o600)
                 path.write_text(token_urlsafe() + "\n")
@@ -138,8 +138,8 @@ class SqliteStore(Store):
 
 
 @contextmanager
-def _as_store_error() -> Iterator[None]:
+def _as_store_error(*kinds: type[Exception]) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.DatabaseError, OSError) as error:
+    except kinds as error:
         raise StoreError(str(error)) from error

@@ -9,9 +9,10 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from forwarder import pipeline
 from forwarder.batch import Batch
 from forwarder.otlp import columns, from_json, record
-from forwarder.otlp.decode import CHUNK_RECORDS, decode, signal_in
+from forwarder.otlp.decode import decode, signal_in
 from forwarder.otlp.encode import encode
 from forwarder.otlp.record import MAX_DEPTH, MAX_RECORDS, MAX_SHARED_BYTES, Budget, TooLarge, Undecodable
+from forwarder.otlp.split import CHUNK_RECORDS
 from forwarder.units import MIB
 from tests.support.wire import PIPELINE, RECEIVED, events_of, field, log, logs, metrics, raw_request, read
 
