@@ -2,16 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 from io import BytesIO
-from operator import itemgetter
 
-import orjson
 from xxhash import xxh3_128_digest
 
-from forwarder.fields import Event, to_json
+from forwarder.fields import Event, to_json_lines
 from forwarder.rules.match import Match
-
-_NEWLINE = orjson.Fragment(b"\n")
-_without_commas = itemgetter(slice(1, -2))
 
 
 def id_hashes(events: list[Event]) -> list[bytes]:
@@ -27,11 +22,8 @@ class Batch:
 
     @classmethod
     def of(cls, events: list[Event], matches: list[Match] | None = None) -> "Batch":
-        # One call for all events is several times faster than one for each. It writes `[event,\n,event,\n]`.
-        spaced: list[object] = [_NEWLINE] * (2 * len(events))
-        spaced[::2] = events
-        lines = b"\n".join(map(_without_commas, BytesIO(to_json(spaced))))
-        return cls(lines, id_hashes(events), {event.get("conversation") for event in events}, matches or [])
+        conversations = {event.get("conversation") for event in events}
+        return cls(to_json_lines(events), id_hashes(events), conversations, matches or [])
 
     def only(self, places: list[int]) -> "Batch":
         """The batch with just the events at these places."""

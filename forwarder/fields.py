@@ -2,8 +2,10 @@
 
 import base64
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from io import BytesIO
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -77,7 +79,20 @@ def bytes_as_base64(value: bytes) -> str:
 
 
 def to_json(value: object) -> bytes:
-    return orjson.dumps(value, default=bytes_as_base64)
+    """It is copied, because what orjson returns keeps a buffer of 4 KiB or more, however short it is."""
+    return bytes(memoryview(orjson.dumps(value, default=bytes_as_base64)))
+
+
+def to_json_lines(values: Sequence[object]) -> bytes:
+    """One call for all is several times faster than one for each. It writes `[value,\\n,value,\\n]`."""
+    spaced: list[object] = [orjson.Fragment(b"\n")] * (2 * len(values))
+    spaced[::2] = values
+    return b"\n".join(map(itemgetter(slice(1, -2)), BytesIO(orjson.dumps(spaced, default=bytes_as_base64))))
+
+
+def from_json_lines(lines: Iterable[bytes]) -> list[Event]:
+    events: list[Event] = orjson.loads(b"[%b]" % b",".join(lines))
+    return events
 
 
 def as_number(value: object) -> int | float | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-import orjson
+from forwarder.fields import bytes_as_base64, to_json
 
 # Control characters, and those that hide or reorder what a terminal or a chat shows.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,7 +16,7 @@ def as_text(value: object) -> str:
         return value
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return orjson.dumps(value, default=str).decode()
+    return bytes_as_base64(value) if isinstance(value, bytes) else to_json(value).decode()
 
 
 def clip(text: str, limit: int) -> str:

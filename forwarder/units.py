@@ -72,7 +72,7 @@ def plural(count: int, noun: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _format_within(second: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%S.%%09dZ", time.gmtime(second))
+    return f"{(_EPOCH + timedelta(seconds=second)).isoformat()[:19]}.%09dZ"
 
 
 def iso_from_nanos(nanos: int) -> str:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
+from operator import itemgetter
 
 import orjson
 
@@ -28,6 +30,7 @@ class Replay:
     def __init__(self, db: Db, catalog: Catalog, rules: list[Rule]) -> None:
         self._pulse_rules = [rule for rule in rules if _needs_only_a_pulse(rule)]
         self._pulses = Matcher(self._pulse_rules, self._count_error, live=False)
+        self._pulse_group = itemgetter("agent", *{key for rule in self._pulse_rules for key in rule.group_by})
         others = [rule for rule in rules if not _needs_only_a_pulse(rule)]
         self.pipeline = Pipeline(catalog, others, self._count_error, live=False)
         self.events = self.duplicates = 0
@@ -43,8 +46,8 @@ class Replay:
         with log.locked(self._db) as head:
             places = self._ids.new_places(self._db, head, ids)
             self._ids.add(self._db, head, [ids[place] for place in places], 0)
-        with log.locked(self._db) as head:
-            self._ids.tidy(self._db, head, 0)
+            if head.id_serial % 16 == 0:  # One step is enough for many more ids than these.
+                self._ids.tidy(self._db, head, 0)
         events, shapes = [events[place] for place in places], [shapes[place] for place in places]
         found = self.pipeline.matcher.match(events, shapes)
         self.matches.update(self._terms[match.rule].id for match in found if match.role == "match")
@@ -54,7 +57,7 @@ class Replay:
         self._db.run_many("INSERT INTO unsorted VALUES (?, ?, ?)", [(m.time, m.event_id, to_json(m)) for m in found])
         self.events += len(events)
         self.duplicates += len(ids) - len(events)
-        self._end = max([self._end, *(event["time"] for event in events)])
+        self._end = max([self._end, *map(itemgetter("time"), events)])
         return events
 
     def finish(self, until: int = 0, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
@@ -74,13 +77,13 @@ class Replay:
 
     def _signs_of_life(self, events: list[Event], shapes: list[Shape]) -> list[Match]:
         """Every event matches these rules, but only the first and last of an hour can end or begin a silence."""
-        in_order = sorted((event["time"], event["id"], place) for place, event in enumerate(events))
-        hours = [((shapes[place][:2], time[:13]), place) for time, _, place in in_order]
+        in_order = sorted(zip(map(itemgetter("time"), events), map(itemgetter("id"), events), count()))
+        hours = [((self._pulse_group(events[place]), time[:13]), place) for time, _, place in in_order]
         places = list({*dict(hours).values(), *dict(reversed(hours)).values()})
         found = self._pulses.match([events[place] for place in places], [shapes[place] for place in places])
         for match in found:
             match.number = places[match.number]
-        received = sum(not shape.event.startswith(OWN) for shape in shapes)
+        received = sum(times for shape, times in Counter(shapes).items() if not shape.event.startswith(OWN))
         self.matches.update({rule.id: received for rule in self._pulse_rules})
         return found
 

@@ -25,15 +25,14 @@ Document = dict[str, Any]
 def _text(value: Any) -> Any:
     """A field's first value decides its type, and text that reads as a date would make it refuse all other text."""
     if type(value) is list:
-        return (
-            ["", *map(as_text, value)] if any(_could_be_date(as_text(v)) for v in value[:1]) else [*map(as_text, value)]
-        )
+        items = list(map(as_text, value))
+        return ["", *items] if items and _could_be_date(items[0]) else items
     text = value if type(value) is str else as_text(value)
-    return ["", text] if _could_be_date(text) else text
+    return ["", text] if text < ":" and _could_be_date(text) else text  # Digits and signs sort before a colon.
 
 
 def _number(value: Any) -> float | None:
-    number = as_number(value)
+    number = value if type(value) is int else as_number(value)
     return float(number) if number is not None and abs(number) < 1e38 else None
 
 

@@ -10,7 +10,7 @@ from xxhash import xxh3_128_hexdigest
 
 from forwarder.config import ElasticTarget
 from forwarder.events.catalog import Catalog
-from forwarder.fields import to_json
+from forwarder.fields import from_json_lines, to_json, to_json_lines
 from forwarder.forward.destination import Destination, Failures, Refused, TryLater
 from forwarder.forward.ecs import Ecs
 
@@ -30,16 +30,17 @@ class Elastic(Destination):
             headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
         super().__init__(target, headers)
         self._base, self._index = target.url.removesuffix("/_bulk"), target.index
-        self._action = b'{"create":{"_index":%b,"_id":"%%b"}}\n%%b\n' % to_json(target.index)
         self._ecs = Ecs(catalog, target.index)
         self._offered_template = False
 
     def _bulk(self, lines: list[bytes]) -> bytes:
         parts = []
-        for line in lines:
-            event = orjson.loads(line)
-            document = orjson.dumps(self._ecs.document(event, line[:-1].decode()))
-            parts.append(self._action % (xxh3_128_hexdigest(event["id"].encode()).encode(), document))
+        for start in range(0, len(lines), 64):  # Few enough to stay in the processor's cache.
+            some, rows = lines[start : start + 64], list[object]()
+            for event, line in zip(from_json_lines(some), some):
+                action = {"create": {"_index": self._index, "_id": xxh3_128_hexdigest(event["id"].encode())}}
+                rows += (action, self._ecs.document(event, line[:-1].decode()))
+            parts.append(to_json_lines(rows))
         return b"".join(parts)
 
     async def send(self, lines: list[bytes]) -> Failures:

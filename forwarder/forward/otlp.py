@@ -8,7 +8,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 
 from forwarder.config import OtlpTarget
 from forwarder.events.catalog import UNKNOWN
-from forwarder.fields import ALERT, CARRIED_ID, CARRIED_MASKED, Event
+from forwarder.fields import ALERT, CARRIED_ID, CARRIED_MASKED, Event, from_json_lines
 from forwarder.forward.destination import Destination, Failures, Refused, Reply
 from forwarder.otlp.encode import encode, signal_of
 from forwarder.otlp.record import Signal
@@ -41,7 +41,7 @@ def _signal(line: bytes) -> Signal:
 
 
 def _request(signal: Signal, lines: list[bytes]) -> bytes:
-    return encode((_for_the_wire(orjson.loads(line)) for line in lines), signal)
+    return encode(map(_for_the_wire, from_json_lines(lines)), signal)
 
 
 def _for_the_wire(event: Event) -> Event:

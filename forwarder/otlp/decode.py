@@ -1,6 +1,7 @@
 """A request body becomes records, a chunk at a time, so that a large request is never held whole as objects."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import repeat
 from typing import Any
@@ -52,8 +53,9 @@ def decode(body: bytes, signal: Signal, is_json: bool) -> Iterator[Iterable[Reco
 
 def signal_in(body: bytes) -> Signal:
     """What a protobuf request holds, for when no path says so."""
-    for _, items in split_protobuf(body, Budget()):
-        return _signal_of(items[0]) or "logs"
+    with suppress(DecodeError):  # Decoding will say what is wrong.
+        for _, items in split_protobuf(body, Budget()):
+            return _signal_of(items[0]) or "logs"
     return "logs"
 
 

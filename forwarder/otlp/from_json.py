@@ -3,9 +3,10 @@
 import base64
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import orjson
@@ -17,6 +18,7 @@ from forwarder.units import MIB
 
 MAX_TOKENS = 6_000_000  # Of `{`, `[` and `,`: twice what 64 MiB of real records has. Each can take 100 bytes parsed.
 
+_Reader = Callable[[Any], Any]
 _HALF_A_PAIR = re.compile(rb"(?i)\\ud(?:[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]..\\ud)[c-f]\w\w)")
 _RANGES = {
     FieldDescriptor.TYPE_FIXED64: range(2**64),
@@ -73,48 +75,61 @@ def _listed(value: Any) -> list[Any]:
 
 
 @cache
-def _fields(descriptor: Any) -> dict[str, Any]:
-    return {name: field for field in descriptor.fields for name in (field.json_name, field.name)}
+def _fields(descriptor: Any) -> dict[str, tuple[str, _Reader, bool]]:
+    """By each spelling: the field's name, how to read it, and whether a zero counts as present."""
+    return {
+        spelling: (field.name, _field_reader(field), field.has_presence or field.is_repeated)
+        for field in descriptor.fields
+        for spelling in (field.json_name, field.name)
+    }
 
 
 def plain(descriptor: Any, message: Any) -> Plain:
     """Unknown fields are ignored, and so is one whose value is of no use, such as a time that is no number."""
     result: Plain = {}
     fields = _fields(descriptor)
-    for name, value in message.items() if isinstance(message, dict) else ():
-        field = fields.get(name)
-        if field is None or value is None or value == []:
-            continue
-        if field.message_type == KeyValue.DESCRIPTOR:
-            result[field.name] = _mapping(value, 0)
-        elif field.is_repeated:
-            singles = (_single(field, item) for item in _listed(value))
-            result[field.name] = [single for single in singles if single is not None]
-        elif (single := _single(field, value)) or (field.has_presence and single is not None):
-            result[field.name] = single
+    for spelling, value in message.items() if isinstance(message, dict) else ():
+        if spelling in fields and value is not None and value != []:
+            name, read, keeps_zero = fields[spelling]
+            if (value := read(value)) or (keeps_zero and value is not None):
+                result[name] = value
     return result
 
 
-def _single(field: Any, value: Any) -> Any:
-    """None if protobuf could not hold the value, so that every event can be encoded again."""
-    kind = field.type
-    if kind == field.TYPE_MESSAGE:
-        return _any_value(value, 0) if field.message_type == AnyValue.DESCRIPTOR else plain(field.message_type, value)
-    if kind == field.TYPE_STRING:
-        return _text(value)
-    if kind == field.TYPE_BOOL:
-        return value is True
-    if kind == field.TYPE_ENUM and isinstance(value, str) and value in field.enum_type.values_by_name:
-        return field.enum_type.values_by_name[value].number
-    with suppress(ValueError, TypeError, OverflowError):
-        if kind == field.TYPE_BYTES:  # Only trace and span ids, which are hex here.
-            return bytes.fromhex(value).hex()
-        if kind == field.TYPE_DOUBLE:
-            return finite(float(value))
+def _field_reader(field: Any) -> _Reader:
+    if field.message_type == KeyValue.DESCRIPTOR:
+        return _mapping
+    read = _reader(field)
+    return (
+        (lambda value: [item for item in map(read, _listed(value)) if item is not None]) if field.is_repeated else read
+    )
+
+
+def _reader(field: Any) -> _Reader:
+    """It gives None if protobuf could not hold the value, so that every event can be encoded again."""
+    if field.message_type:
+        return _any_value if field.message_type == AnyValue.DESCRIPTOR else partial(plain, field.message_type)
+    allowed = _RANGES.get(field.type, range(-(2**31), 2**31))
+    names = {value.name: value.number for value in field.enum_type.values} if field.enum_type else {}
+
+    def integer(value: Any) -> int | None:
         number = _integer(value)
-        if isinstance(number, int) and number in _RANGES.get(kind, range(-(2**31), 2**31)):
-            return number
-    return None
+        return names.get(number) if isinstance(number, str) else number if number in allowed else None
+
+    others: dict[int, _Reader] = {
+        field.TYPE_STRING: _text,
+        field.TYPE_BOOL: lambda value: value is True,
+        field.TYPE_BYTES: partial(_or_none, lambda value: bytes.fromhex(value).hex()),  # Only ids, which are hex here.
+        field.TYPE_DOUBLE: partial(_or_none, lambda value: finite(float(value))),
+    }
+    return others.get(field.type, integer)
+
+
+def _or_none(convert: _Reader, value: Any) -> Any:
+    try:
+        return convert(value)
+    except (ValueError, TypeError, OverflowError):
+        return None
 
 
 def _text(value: Any) -> str:
@@ -123,10 +138,12 @@ def _text(value: Any) -> str:
 
 def _integer(value: Any) -> int | str:
     """What is no 64-bit integer stays as text."""
-    with suppress(ArithmeticError, ValueError, TypeError):
-        exact = int(value) if isinstance(value, str) and value.isdigit() else Decimal(value)
+    try:
+        exact = int(value) if type(value) is int or (type(value) is str and value.isdigit()) else Decimal(value)
         if -(2**63) <= exact < 2**64 and exact == int(exact):
             return int(exact)
+    except (ArithmeticError, ValueError, TypeError):
+        pass
     return _text(value)
 
 
@@ -137,17 +154,20 @@ def _double(value: Any) -> float | str:
         return _text(value)
 
 
-def _mapping(pairs: Any, depth: int) -> dict[str, Any]:
+def _mapping(pairs: Any, depth: int = 0) -> dict[str, Any]:
     if isinstance(pairs, dict) and "key" not in pairs:  # Written as an ordinary object.
         pairs = [{"key": key, "value": value} for key, value in pairs.items()]
-    return {
-        _text(pair.get("key") or ""): _any_value(pair.get("value"), depth)
-        for pair in _listed(pairs)
-        if isinstance(pair, dict)
-    }
+    result = {}
+    for pair in _listed(pairs):
+        if type(pair) is dict:
+            key, wrapper = pair.get("key"), pair.get("value")
+            if type(wrapper) is not dict or type(value := wrapper.get("stringValue")) is not str:  # Most are text.
+                value = _any_value(wrapper, depth)
+            result[key if type(key) is str else _text(key or "")] = value
+    return result
 
 
-def _any_value(wrapper: Any, depth: int) -> Any:
+def _any_value(wrapper: Any, depth: int = 0) -> Any:
     if not isinstance(wrapper, dict):
         return None if wrapper is None else _text(wrapper)
     for kind, value in wrapper.items():

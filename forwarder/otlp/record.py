@@ -6,6 +6,7 @@ from typing import Any, Literal
 import orjson
 from xxhash import xxh3_128_hexdigest
 
+from forwarder.fields import to_json
 from forwarder.text import as_text
 from forwarder.units import KIB, MIB, format_size
 
@@ -44,7 +45,7 @@ class Origin:
         text = shared_text([self.resource, scope])
         self.size, self.digest, self.cost = len(text), xxh3_128_hexdigest(text), repeat_cost(text, values_read)
         # What many origins have in common, in a form that is quick to hash: service, scope and the resource's keys.
-        self.outline = orjson.dumps(
+        self.outline = to_json(
             [as_text(self.resource.get("service.name") or ""), scope.get("name", ""), *self.resource]
         )
 

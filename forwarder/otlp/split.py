@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from itertools import repeat
 from typing import Any
 
+import orjson
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import InstrumentationScope
 from opentelemetry.proto.logs.v1.logs_pb2 import ResourceLogs, ScopeLogs
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 
+from forwarder.fields import to_json
 from forwarder.memo import Memo
 from forwarder.otlp import from_json, from_protobuf
 from forwarder.otlp.from_protobuf import FIRST, SECOND, derive_class
@@ -85,7 +87,22 @@ def _origin(raws: tuple[bytes, bytes]) -> Origin:
     return Origin(resource, scope, budget.spent)
 
 
+def _written(value: Any) -> bytes:
+    try:
+        return to_json(value)
+    except orjson.JSONEncodeError:
+        raise Undecodable("a resource or scope is nested too deeply, or has a number of over 64 bits") from None
+
+
+def _json_origin(text: bytes) -> Origin:
+    resource, scope = orjson.loads(text)
+    return Origin(
+        from_json.plain(Resource.DESCRIPTOR, resource), from_json.plain(InstrumentationScope.DESCRIPTOR, scope)
+    )
+
+
 _origins = Memo(_origin, weigh=lambda raws: len(raws[0]) + len(raws[1]), budget=4 * MIB)
+_json_origins = Memo(_json_origin, budget=8 * MIB)
 
 
 def split_json(body: bytes, signal: Signal, budget: Budget) -> Iterator[Chunk]:
@@ -97,11 +114,10 @@ def split_json(body: bytes, signal: Signal, budget: Budget) -> Iterator[Chunk]:
     origins: list[Origin] = []
     items: list[Any] = []
     for group in from_json.items(from_json.member(request, f"resource{signal.title()}", f"resource_{signal}")):
-        resource = from_json.plain(Resource.DESCRIPTOR, from_json.member(group, "resource"))
+        resource = from_json.member(group, "resource")
         for scope in from_json.items(from_json.member(group, f"scope{signal.title()}", f"scope_{signal}")):
             if found := from_json.items(from_json.member(scope, *item_names)):
-                described = from_json.plain(InstrumentationScope.DESCRIPTOR, from_json.member(scope, "scope"))
-                origin = Origin(resource, described)
+                origin = _json_origins[_written([resource, from_json.member(scope, "scope")])]
                 budget.spend(origin.cost * len(found))
                 origins += repeat(origin, len(found))
                 items += found

@@ -16,7 +16,7 @@ import zstandard
 from xxhash import xxh32_digest
 
 from forwarder.batch import Batch
-from forwarder.fields import Event, to_json
+from forwarder.fields import Event, from_json_lines, to_json
 from forwarder.rules.match import Match
 from forwarder.store.base import Db
 from forwarder.units import KIB
@@ -70,7 +70,7 @@ class Block(NamedTuple):
         return BytesIO(self.text()).readlines()
 
     def events(self) -> list[Event]:
-        return list(map(orjson.loads, self.lines()))
+        return from_json_lines(self.lines())
 
 
 class Packed(NamedTuple):
