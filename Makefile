@@ -10,7 +10,8 @@ demo: .venv/.installed
 	$(BIN)/forwarder demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n 4
+	$(BIN)/python -m compileall -q forwarder
+	$(BIN)/pytest -q -n 4 --dist worksteal
 
 test-real: .venv/.installed-dev
 	tests/real/install.sh

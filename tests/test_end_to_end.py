@@ -1,6 +1,7 @@
 """The main job, through the real process: the official SDK sends, and people and SIEMs receive."""
 
 import logging
+from pathlib import Path
 
 import pytest
 from opentelemetry.exporter.otlp.proto.http import Compression
@@ -13,8 +14,9 @@ from opentelemetry.sdk.metrics.export import PeriodicExportingMetricReader
 from opentelemetry.sdk.resources import Resource
 
 from forwarder.otlp.encode import encode
-from tests.support.process import cursor_event, eventually, hook_failure, ids_of
+from tests.support.process import JSON, cursor_event, eventually, hook_failure, ids_of
 
+ROOT = Path(__file__).parents[1]
 SLACK = "slack://T0AAAAAAA/B0BBBBBBB/" + "x" * 24
 CURSOR = Resource({"service.name": "cursor", "cursor.user.email": "Ana@Example.com"})
 BOT = "cursor.grok_bot."
@@ -97,7 +99,10 @@ def test_a_request_sent_three_times_gives_each_event_and_alert_once(serve, hook,
 def test_with_no_channel_alerts_are_printed_and_start_up_says_where_things_go(serve, hec):
     service = serve(forward={"splunk": hec.target()})
     service.send(hook_failure("lint\x1b[2J"))
-    eventually(lambda: "What to do" in service.log)
+    assert service.post((ROOT / "docs/hook-failure.json").read_bytes(), media=JSON).status == 200
+    eventually(lambda: service.log.count("What to do") == 2)
+    shown = (ROOT / "README.md").read_text().partition("```text")[2].partition("```")[0]
+    assert all(line in service.log for line in shown.splitlines())
     assert "Hook lint\\x1b[2J failed" in service.log
     assert f"Events go to splunk (splunk, {hec.url})" in service.log
     assert "Alerts go to this terminal" in service.log

@@ -1,5 +1,6 @@
 """The `forwarder` command. Each command imports what it needs when it runs, so that all of them start quickly."""
 
+import gc
 import os
 import sys
 
@@ -24,6 +25,7 @@ app.add_typer(undelivered.backlog_app, name="backlog")
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # Events are many small dicts with no cycles; by default they are scanned over and over.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core, and we use none.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # The locale may not be UTF-8.
     try:

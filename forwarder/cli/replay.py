@@ -1,6 +1,5 @@
 """The `replay` command."""
 
-import gc
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -57,7 +56,6 @@ def replay(
         raise UsageError("There are no rules to run: the rule files are empty, or all their rules are disabled.")
     explained: dict[str, dict[bool, list[str]]] = {found.id: {True: [], False: []} for found in chosen}
 
-    gc.set_threshold(100_000)  # As in `serve`: events have no cycles, and scanning them takes a fifth of the time.
     console = Console(stderr=True)
     with replaying(settings.catalog, chosen) as run:
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:

@@ -16,6 +16,7 @@ from forwarder.rules.load import BUILTIN
 from forwarder.rules.model import Rule
 from forwarder.settings import Settings, load_settings, read_config, require_tokens
 from forwarder.units import plural
+from forwarder.yamlfile import UsageError
 
 
 def check(
@@ -76,6 +77,8 @@ def test(
     from forwarder.author.testing import run_test
 
     settings = load_settings(read_config(config, only=("lists", "agents")), paths or [BUILTIN], tuned=False)
+    if not settings.rule_files:
+        raise UsageError("There are no rules there. A rule file's name ends in .yaml or .yml.")
     passed = failed = 0
     for rule_id, file in settings.rule_files.items():
         if not file.rule.tests:

@@ -96,7 +96,6 @@ def _stop_soon(stop: Callable[[], None]) -> None:
 
 
 def _tune_process() -> None:
-    gc.set_threshold(100_000)  # Events are many small dicts with no cycles; by default they are scanned over and over.
     sys.setswitchinterval(0.001)  # The store's thread waits this long for its turn after each call.
     with suppress(AttributeError):  # glibc would keep a heap for each thread, and fault pages in for each request.
         for option, value in [(_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 4 * MIB), (_M_TRIM_THRESHOLD, 64 * MIB)]:

@@ -2,13 +2,12 @@
 
 import json
 
+import jsonschema
 import pytest
 
 from forwarder import yamlfile
 from forwarder.rules.load import BUILTIN
 from tests.support.authoring import run, write
-
-jsonschema = pytest.importorskip("jsonschema")
 
 CONFIG = """
     listen: 0.0.0.0:4318

@@ -129,3 +129,9 @@ def test_a_badly_written_event_is_a_mistake_and_not_a_failure(tmp_path, event, r
     code, _, err = one_test(tmp_path, ERRORS, event, "alerts: 0")
     assert code == 2
     assert err.startswith("r.yaml:7: ") and remedy in err
+
+
+def test_a_folder_without_rules_is_no_success(tmp_path):
+    code, _, err = run(tmp_path, "test", ".")
+    assert code == 2
+    assert "no rules there" in err

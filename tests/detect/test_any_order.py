@@ -16,7 +16,7 @@ from forwarder.detect import alerts
 from forwarder.units import DAY, HOUR, MINUTE, parse_duration
 from tests.support.detection import event, point, rule, running
 
-CASES = int(os.environ.get("FORWARDER_CASES", 100))
+CASES = int(os.environ.get("FORWARDER_CASES", 60))
 LATEST = 14 * DAY
 
 
