@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -183,7 +183,8 @@ def _command(subject: Subject, *arguments: object) -> tuple[float, float]:
     with rig.on_its_own_core():
         process = subprocess.Popen(command, cwd=subject.folder, stdout=subprocess.DEVNULL)
     while process.poll() is None:
-        memory = max(memory, rig.peak_mib(process.pid))
+        with suppress(IndexError):  # It is exiting.
+            memory = rig.peak_mib(process.pid)
         time.sleep(0.01)
     assert process.returncode == 0, command
     return time.perf_counter() - start, memory
@@ -232,8 +233,7 @@ async def growth() -> None:
 
 async def postgres() -> None:
     """One replica on its own core. PostgreSQL shares the other with the senders and the sink."""
-    with rig.on_its_own_core():
-        pass
+    rig.to_our_core()
     with closing(Postgres()) as server:
         million = loads.anew(loads.everyday(200_000), range(5))
         show("512 a request", await ours(million, store=(url := server.new_database())))

@@ -18,6 +18,10 @@ PATIENCE_SECONDS = 900
 _SUBJECTS_CORE, _OUR_CORE = sorted(os.sched_getaffinity(0))[:2]
 
 
+def to_our_core() -> None:
+    os.sched_setaffinity(0, {_OUR_CORE})
+
+
 @contextmanager
 def on_its_own_core() -> Iterator[None]:
     """For the processes that are started inside."""
@@ -25,7 +29,7 @@ def on_its_own_core() -> Iterator[None]:
     try:
         yield
     finally:
-        os.sched_setaffinity(0, {_OUR_CORE})
+        to_our_core()
 
 
 class Load(NamedTuple):

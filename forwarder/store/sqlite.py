@@ -40,7 +40,7 @@ class SqliteStore(Store):
 
     def __init__(self, folder: Path | None, *, create: bool = True, serving: bool = False) -> None:
         """With no folder, it is a scratch store: in memory while it is small, and gone when it is closed."""
-        self.name, self._folder = str(folder), folder
+        self.name = str(folder)
         self._path = folder / FILE if folder else ""
         if folder and not create and not (folder / FILE).exists():
             raise UsageError(f"There is no store at {folder} yet. Run `forwarder serve`, or name its --config file.")
