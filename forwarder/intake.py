@@ -21,11 +21,11 @@ from forwarder.units import MIB, SECOND, Clock, format_size
 T = TypeVar("T")
 
 # Shares of the store's capacity. The last part is left for alerts and Forwarder's own events.
-PRUNE_AT, WARN_AT, FULL_AT = 0.75, 0.8, 0.95
+PRUNE_AT, WARN_AT, READY_AGAIN_AT, FULL_AT = 0.75, 0.8, 0.9, 0.95
 PATIENCE_SECONDS = 8  # After this long in one commit, senders are told to try again.
 WARM_UP_SECONDS = 2
 GROUP_BYTES = 3 * MIB  # Of decoded events that wait for the next commit. More would save nothing, and cost memory.
-_FULL = "the store is full of what has not been delivered yet"
+_FULL = "the store is full of undelivered events, rejects and known ids. See `forwarder status`"
 
 
 class Unavailable(Exception):
@@ -150,15 +150,16 @@ class Intake:
             more = self._ids.tidy(db, head, now)
             fill = self._make_room(db, 0)
         if fill > WARN_AT:
-            reason = f"The store is {min(fill, 1):.0%} full of what cannot be deleted yet"
+            reason = f"The store is {min(fill, 1):.0%} full of undelivered events, rejects and known ids"
             self._troubles.report("store_filling", f"{reason} (`max_size` is {format_size(self.max_size)}).")
-        self.fault = _FULL if fill > (WARN_AT if self.fault == _FULL else FULL_AT) else None
+        self.fault = _FULL if fill > (READY_AGAIN_AT if self.fault == _FULL else FULL_AT) else None
         return more
 
     def _make_room(self, db: Db, needed: int) -> float:
         """Delete delivered history if space is short. Returns how full the store will be with `needed` more bytes."""
         capacity = self._store.capacity(db, self.max_size)
-        while (size := self._store.size(db) + needed) > capacity * PRUNE_AT:
+        can_fit = needed < capacity * FULL_AT
+        while (size := self._store.size(db) + needed) > capacity * PRUNE_AT and can_fit:
             if not log.prune(db, free=int(size - capacity * PRUNE_AT) + min(capacity // 50, 2**22)):
                 break
         return size / capacity

@@ -50,7 +50,7 @@ class Refusal(Exception):
         self.status = status
 
 
-_STATUS_OF = {Undecodable: 400, TooLarge: 413, Unavailable: 503}
+_STATUS_OF: dict[type, int] = {Undecodable: 400, TooLarge: 413, Unavailable: 503}
 _HEADERS_FOR = {
     401: [(b"www-authenticate", b"Bearer")],
     405: [(b"allow", b"POST")],
@@ -87,8 +87,10 @@ class Receiver:
             await self._take(scope, headers, media, receive)
             status, body = 200, b"{}" if media == JSON else b""
         except ClientDisconnect:
+            if refusal := scope.get("refused"):  # By the server, which has answered and hung up.
+                self._refuse(scope, Refusal(*refusal))
             return
-        except Exception as error:
+        except (Exception, asyncio.CancelledError) as error:  # The server cancels as it stops, and would answer 500.
             status, message = self._refuse(scope, error)
             body = _status_message(message) if media == PROTOBUF else to_json({"message": message})
         reply = [(b"content-type", PROTOBUF if media == PROTOBUF else JSON), (b"content-length", b"%d" % len(body))]
@@ -146,8 +148,10 @@ class Receiver:
             raise Refusal(401, "the token is wrong or missing: send `Authorization: Bearer TOKEN`")
         return senders[0]
 
-    def _refuse(self, scope: Scope, error: Exception) -> tuple[int, str]:
+    def _refuse(self, scope: Scope, error: BaseException) -> tuple[int, str]:
         """Count and report a refusal. Returns the status and the message for the sender."""
+        if isinstance(error, asyncio.CancelledError):
+            error = Unavailable("Forwarder is stopping")
         status, message = error.status if isinstance(error, Refusal) else _STATUS_OF.get(type(error)), str(error)
         if status is None:
             log.exception("A request could not be handled")

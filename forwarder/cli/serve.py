@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -69,6 +70,7 @@ def run(
 
     async def main() -> None:
         stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        loop.set_default_executor(ThreadPoolExecutor(32))  # Readers that are stuck must leave threads for the others.
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, _stop_soon, stop.set)
         service = Service(settings, load, store, clock)

@@ -164,7 +164,7 @@ def _time_instead(event: Event, receipt: Receipt) -> str:
 
 
 def _identify(event: Event, origin: Origin, time: int, receipt: Receipt, found: set[str]) -> str:
-    """An id for a record without one. It comes from the masked contents, so that it gives no secret away."""
+    """An id for a record without one. It comes from the record as masked, so that it gives no secret away."""
     attributes = event["attributes"]
     if CARRIED_ID in attributes:
         kinds = attributes.pop(CARRIED_MASKED, None)

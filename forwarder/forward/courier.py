@@ -163,8 +163,12 @@ class Courier:
         )
 
     async def _retry_rejects(self, retries: dict[int, bytes]) -> None:
-        refused, _ = await self._deliver(list(retries.values()))
-        reasons = {id_: refused[line] for id_, line in retries.items() if line in refused}
+        """They are narrowed anew, because the settings may have changed."""
+        lines = {id_: line for id_, kept in retries.items() if kept for line in self._narrow([kept])}
+        refused, _ = await self._deliver(list(lines.values()))
+        reasons = {id_: refused[line] for id_, line in lines.items() if line in refused}
+        reasons |= {id_: "It is damaged in the store." for id_, kept in retries.items() if not kept}
+        await self._store.write(self._lease.check)
         await self._store.write(rejects.settle, retries, reasons, self._clock())
 
     async def _fail(self, fault: str) -> None:
@@ -198,18 +202,17 @@ class Courier:
         lines: list[bytes] = []
         damage, last = [], after
         room = self._destination.width * REQUEST_BYTES - log.BLOCK_BYTES
-        while (room > 0 if through is None else last < through) and (blocks := log.read(db, last, 2000)):
-            for block in blocks:
-                if room <= 0 if through is None else block.last > through:
-                    break
-                last = block.last
-                try:
-                    found = block.lines()
-                except log.Damaged as error:
-                    damage.append(f"{error}.".capitalize())
-                    continue
-                room -= sum(map(len, found)) + self._destination.overhead * len(found)
-                lines += found
+        for block in log.blocks_after(db, after):
+            if room <= 0 if through is None else block.last > through:
+                break
+            last = block.last
+            try:
+                found = block.lines()
+            except log.Damaged as error:
+                damage.append(f"{error}.".capitalize())
+                continue
+            room -= sum(map(len, found)) + self._destination.overhead * len(found)
+            lines += found
         return Span(after, last, self._narrow(lines), damage, room <= 0)
 
     def _narrow(self, lines: list[bytes]) -> list[bytes]:

@@ -13,7 +13,8 @@ from forwarder.memo import Memo
 from forwarder.units import SECOND, parse_time
 
 ACK_PATIENCE_SECONDS = 300
-_ACCEPTED = (0, 24, 25)  # The last two add that its queues are nearly full.
+BREATHER_SECONDS = 0.3
+_ACCEPTED = (0, 24, 25)  # The last two add that its queues are nearly full, so we slow down.
 _ACKS_DISABLED = 14
 _BAD_EVENT = {6: "invalid data format", 12: "no event field", 13: "a blank event", 15: "an error in indexed fields"}
 _BAD_SETTING = {
@@ -56,6 +57,8 @@ class Splunk(Destination):
         answer = reply.json()
         if reply.status != 200 or answer.get("code") not in _ACCEPTED:
             raise _failure(reply)
+        if answer["code"]:
+            await asyncio.sleep(BREATHER_SECONDS)
         self._lacks_acks = self._needs_acks and "ackId" not in answer
         if self._lacks_acks:
             raise TryLater(_NO_ACKS)

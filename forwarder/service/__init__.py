@@ -67,6 +67,7 @@ class Service:
         await asyncio.gather(*self._serving, return_exceptions=True)
         await self._crew.assign({})
         await self._intake.close()
+        log.info("Stopped")
 
     async def until(self, stop: asyncio.Event) -> None:
         """Return when told to stop. A server that dies takes the process down."""

@@ -9,7 +9,7 @@ from forwarder.detect.engine import STEP
 from forwarder.notify import outbox, silences
 from forwarder.notify.channels import Channel, forget_others
 from forwarder.store import Db, Store, counters, log, readers
-from forwarder.store.readers import DESTINATION
+from forwarder.store.readers import DESTINATION, DETECTOR
 from forwarder.troubles import Troubles
 from forwarder.units import DAY, SECOND, Clock, plural
 
@@ -28,6 +28,7 @@ async def keep_house(config: Config, channels: list[Channel], store: Store, trou
 
 def expire(db: Db, retention: int, channels: Collection[str], now: int) -> bool:
     """A bounded piece of work. True if there may be more."""
+    readers.wait_for(db, DETECTOR)  # It locks the same rows, in another order.
     more = marks.expire(db, now, STEP)
     groups.expire(db, now)
     silences.expire(db, now)

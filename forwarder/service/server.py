@@ -20,6 +20,9 @@ HEADER_SECONDS, REQUEST_SECONDS = 10, 60
 MAX_HEADER_BYTES = 64 * KIB
 IDLE_SECONDS = 75  # Longer than load balancers keep a connection, so that it is they who close it.
 DRAIN_SECONDS = 4
+_REFUSAL_HEADERS = (
+    b"content-type: application/json\r\ncontent-length: %d\r\nretry-after: 1\r\nconnection: close\r\n\r\n"
+)
 
 
 class _Protocol(HttpToolsProtocol):
@@ -53,8 +56,8 @@ class _Protocol(HttpToolsProtocol):
     def refuse(self, status: int, message: str) -> None:
         if self.scope and not (self.cycle and self.cycle.response_started and self._header_bytes is None):
             body = to_json({"message": message})
-            headers = b"content-type: application/json\r\ncontent-length: %d\r\nconnection: close\r\n\r\n" % len(body)
-            self.transport.write(STATUS_LINE[status] + headers + body)
+            self.transport.write(STATUS_LINE[status] + _REFUSAL_HEADERS % len(body) + body)
+            self.scope["refused"] = (status, message)  # type: ignore[typeddict-unknown-key]
         self.arrives_by = None
         self.transport.close()
 

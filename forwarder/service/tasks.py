@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ class Crew:
     async def _keep_running(self, name: str, job: Job) -> None:
         failures = 0
         while True:
+            started = time.monotonic()
             try:
                 await job.work()
             except Deposed:
@@ -46,7 +48,7 @@ class Crew:
             except StoreError as error:
                 self._troubles.report("store_unavailable", f"The store cannot be used ({error}).")
             except Exception as error:
-                failures += 1
+                failures = failures + 1 if time.monotonic() - started < 60 else 1
                 log.exception("The task %s failed", name)
                 reason = f"The task {name} failed with {type(error).__name__}, and was restarted. The log has more."
                 self._troubles.report("task_failed", reason, task=name)

@@ -6,7 +6,7 @@ goes to the end of a table instead:
 - Each append adds one row with the 16-byte hashes of its ids. Every replica keeps those recent ones in memory.
 - Once there are enough they are *sealed* into a run: pages of about 256 hashes, found by a hash's first bits.
 - Runs are merged now and then, so that there are few to look in, and are dropped whole when they expire.
-- A Bloom filter of fixed size rules out nearly all look-ups. It only ever saves work: a part that is not
+- A Bloom filter rules out nearly all look-ups. It only ever saves work: a part that is not
   built yet says "maybe" to everything.
 
 Every method needs the log's head to be locked, which is also what makes this exact across replicas.
@@ -32,7 +32,8 @@ _SLICE_BITS = 8  # Merging and filter-building go by slices of the hash space.
 _SLICES = 1 << _SLICE_BITS
 _SLICE_BYTE = 7  # Where a hash has those bits: its first word is little-endian.
 _SLICE_WIDTH = 1 << _PREFIX_BITS - _SLICE_BITS
-_FILTER_BITS = 22  # 2**22 words: 32 MiB.
+# The filter has 2**22 words, which is 32 MiB. Past 21 million ids it doubles with them, up to 1 GiB.
+FILTER_BITS, MAX_FILTER_BITS, _IDS_PER_WORD = 22, 27, 5
 _SPREAD = np.arange(1 << 16, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
 _THREE_BITS = np.bitwise_or.reduce([1 << (_SPREAD >> shift & 63) for shift in (58, 52, 46)])
 _Hashes = np.ndarray[Any, np.dtype[np.uint64]]  # Two columns.
@@ -66,14 +67,14 @@ def _top_bits(hashes: _Hashes, count: int) -> Any:
 class _Filter:
     """A Bloom filter that sets six bits in one word for each hash."""
 
-    def __init__(self) -> None:
-        self._words = np.zeros(1 << _FILTER_BITS, np.uint64)
-        self.valid_slices = _SLICES  # The rest say "maybe".
-        self.next_slice = _SLICES  # To rebuild.
+    def __init__(self, bits: int, *, is_built: bool) -> None:
+        self.bits, self._words = bits, np.zeros(1 << bits, np.uint64)
+        self.valid_slices = _SLICES if is_built else 0  # The rest say "maybe".
+        self.next_slice = self.valid_slices  # To rebuild.
 
     def _locate(self, hashes: _Hashes) -> tuple[Any, Any]:
         parts = hashes.view("<u2")
-        return _top_bits(hashes, _FILTER_BITS), _THREE_BITS[parts[:, 4]] | _THREE_BITS[parts[:, 5]]
+        return _top_bits(hashes, self.bits), _THREE_BITS[parts[:, 4]] | _THREE_BITS[parts[:, 5]]
 
     def add(self, hashes: _Hashes) -> None:
         np.bitwise_or.at(self._words, *self._locate(hashes))
@@ -95,7 +96,7 @@ class _Filter:
 
 class KnownIds:
     def __init__(self) -> None:
-        self._filter = _Filter()
+        self._filter = _Filter(FILTER_BITS, is_built=True)
         # By slice. As a set of objects they would scatter the heap, which slows all of decoding by a fifth.
         self._recent = [bytearray() for _ in range(_SLICES)]
         self._recent_count = 0
@@ -127,6 +128,9 @@ class KnownIds:
         """Do one bounded piece of upkeep. True if there may be more."""
         self._catch_up(db, head)
         today, runs = now // DAY, _runs(db)
+        bits = min((sum(run.size for run in runs if not run.target) // _IDS_PER_WORD).bit_length(), MAX_FILTER_BITS)
+        if bits > self._filter.bits:
+            self._filter = _Filter(bits, is_built=False)
         if today != self._filter_day:  # A Bloom filter cannot forget, so it is rebuilt without the expired ids.
             self._filter.next_slice, self._filter_day = 0, today
         if self._filter.next_slice < _SLICES:

@@ -1,9 +1,6 @@
 """The log: every event in the order of receipt, numbered from 1, in compressed blocks of JSON lines."""
 
-from __future__ import annotations
-
 import logging
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -19,23 +16,13 @@ from forwarder.batch import Batch
 from forwarder.fields import Event, from_json_lines, to_json
 from forwarder.rules.match import Match
 from forwarder.store.base import Db
+from forwarder.store.codec import codec
 from forwarder.units import KIB
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 BLOCK_BYTES = 512 * KIB  # Small batches are joined up to this size, before compression.
-# A table this small stays in the processor's first cache: a quarter less time than level 1, for a seventh more bytes.
-_QUICKLY = zstandard.ZstdCompressionParameters.from_level(1, hash_log=11, min_match=7, write_checksum=True)
 _COLUMNS = "last, count, received, data"
-
-
-class _Codec(threading.local):
-    def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(compression_params=_QUICKLY).compress
-        self.decompress = zstandard.ZstdDecompressor().decompress
-
-
-_codec = _Codec()
 
 
 class Damaged(Exception):
@@ -62,7 +49,7 @@ class Block(NamedTuple):
 
     def text(self) -> bytes:
         try:
-            return _codec.decompress(self.data)
+            return codec.decompress(self.data)
         except (zstandard.ZstdError, MemoryError):
             raise Damaged(f"events {self.first} to {self.last} are damaged in the store") from None
 
@@ -115,8 +102,8 @@ def _pack_group(batches: list[Batch]) -> Packed:
     return Packed(
         size,
         b"".join([conversation_key(conversation) for conversation in conversations if conversation]),
-        _codec.compress(b"".join([batch.lines for batch in batches])),
-        _codec.compress(to_json(matches)) if matches else b"",
+        codec.compress(b"".join([batch.lines for batch in batches])),
+        codec.compress(to_json(matches)) if matches else b"",
         sum(len(found) for _, found in matches),
     )
 
@@ -161,9 +148,11 @@ def take_matches(db: Db, about: int) -> list[Match]:
         db.run("DELETE FROM matches WHERE first <= ? RETURNING first, data", through) if taken else ()
     ):
         try:
-            batches = orjson.loads(_codec.decompress(data))
+            batches = orjson.loads(codec.decompress(data))
         except zstandard.ZstdError:
-            log.error("The rule matches of the block that starts at event %d are damaged in the store: skipped", first)
+            logger.error(
+                "The rule matches of the block that starts at event %d are damaged in the store: skipped", first
+            )
             continue
         for offset, found in batches:
             matches += [Match(**fields | {"number": first + offset + fields["number"]}) for fields in found]
@@ -202,6 +191,12 @@ def read(db: Db, position: int, about: int, through: int = 2**62) -> list[Block]
     fitting = [last for last, offset in listed if offset - listed[0][1] < 1024 * KIB]
     query = f"SELECT {_COLUMNS} FROM blocks WHERE last > ? ORDER BY last LIMIT ?"
     return [Block(*row) for row in db.run(query, position, len(fitting) or 1)]
+
+
+def blocks_after(db: Db, position: int) -> Iterator[Block]:
+    while blocks := read(db, position, 1000):
+        yield from blocks
+        position = blocks[-1].last
 
 
 def containing(db: Db, number: int) -> Block | None:

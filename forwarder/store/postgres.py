@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from secrets import token_hex
+from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -17,8 +19,16 @@ from forwarder.yamlfile import UsageError
 PATIENCE_SECONDS = 8
 ROW_BYTES = 500  # A guess for the small tables: on disk they do not shrink when rows are deleted.
 _LOCK_KEY = "hashtextextended(current_schema() || ' forwarder ' || ?, 0)"
+# Its timeouts miss a replica that stops in the middle of a statement, and deal with its sessions one after another.
+# So once a replica has kept a transaction waiting for nearly that long, another ends all of its sessions.
+_EVICT = f"""
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name IN (
+        SELECT application_name FROM pg_stat_activity
+        WHERE application_name LIKE 'forwarder %' AND datname = current_database() AND usename = current_user
+        AND xact_start IS NOT NULL AND wait_event IN ('ClientRead', 'ClientWrite')
+        AND state_change < now() - INTERVAL '{PATIENCE_SECONDS - 2} s')
+"""
 _CONNECTION_DEFAULTS = {
-    "application_name": "forwarder",
     "connect_timeout": 3,
     "tcp_user_timeout": PATIENCE_SECONDS * 1000,
     "keepalives_idle": 3,
@@ -52,19 +62,15 @@ class PostgresStore(Store):
     shared = True
 
     def __init__(self, url: str) -> None:
-        try:
-            given = conninfo_to_dict(url)
-        except psycopg.Error:  # Its message would quote the password.
-            raise UsageError(
-                "`store` is not a PostgreSQL URL. Write postgresql://USER:PASSWORD@HOST/DATABASE."
-            ) from None
-        self._settings: dict[str, object] = {**_CONNECTION_DEFAULTS, **given}
+        given = _parse(url)
+        self._settings = {**_CONNECTION_DEFAULTS, **given, "application_name": f"forwarder {token_hex(6)}"}
         self.name = f"postgresql://{given.get('host', '')}:{given.get('port', 5432)}/{given.get('dbname', '')}"
         self._idle: list[_Connection] = []
         self._small_tables = (0.0, 0)  # When they were last measured, and their size.
         self._locking = threading.Lock()
         self._lock_session: _Connection | None = None
         self._held: set[str] = set()
+        self._next_eviction = 0.0
         try:
             with self.transaction() as db:
                 if int(db.value("SHOW server_version_num")) < 150000:
@@ -116,6 +122,9 @@ class PostgresStore(Store):
 
     def try_lock(self, name: str) -> bool:
         with self._session() as db:
+            if time.monotonic() > self._next_eviction:
+                self._next_eviction = time.monotonic() + 0.5
+                db.run(_EVICT)
             if name in self._held:
                 db.run("SELECT 1")
             elif db.value(f"SELECT pg_try_advisory_lock({_LOCK_KEY})", name):
@@ -156,6 +165,15 @@ class PostgresStore(Store):
         self._close_idle()
         with self._locking:
             self._end_session()
+
+
+def _parse(url: str) -> dict[str, Any]:
+    """An error quotes nothing: a password with `/` or `@` in it is taken for a part of the host or the database."""
+    with suppress(psycopg.Error):
+        given = conninfo_to_dict(url)
+        if "@" not in f"{given.get('host')}{given.get('port')}{given.get('dbname')}":
+            return given
+    raise UsageError("Write `store` as postgresql://USER:PASSWORD@HOST/DATABASE, with the password percent-encoded.")
 
 
 def _store_error(error: psycopg.Error) -> StoreError:

@@ -73,6 +73,11 @@ def listed(db: Db, kind: str) -> dict[str, Reader]:
     return {row[0].removeprefix(kind): Reader(*row) for row in rows if row[0].startswith(kind)}
 
 
+def wait_for(db: Db, name: str) -> None:
+    """Keep a reader from writing until this transaction ends."""
+    db.run("UPDATE readers SET epoch = epoch WHERE name = ?", name)
+
+
 def remove(db: Db, name: str) -> None:
     db.run("DELETE FROM readers WHERE name = ?", name)
 

@@ -3,7 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
+from zstandard import ZstdError
+
 from forwarder.store import Db
+from forwarder.store.codec import codec
 
 _CHOSEN = "destination = COALESCE(?, destination) AND id = COALESCE(?, id)"
 
@@ -18,7 +21,7 @@ class Reject(NamedTuple):
 
 
 def add(db: Db, destination: str, reasons: Mapping[bytes, str], now: int) -> None:
-    rows = [(destination, now, reason, line) for line, reason in reasons.items()]
+    rows = [(destination, now, reason, line and codec.compress(line)) for line, reason in reasons.items()]
     db.run_many("INSERT INTO rejects (destination, rejected, reason, event) VALUES (?, ?, ?, ?)", rows)
 
 
@@ -27,7 +30,14 @@ def listed(db: Db, destination: str | None = None) -> Iterator[Reject]:
     after = 0
     while rows := db.run(query, destination, None, after):
         after = rows[-1][0]
-        yield from map(Reject._make, rows)
+        yield from (Reject._make([*facts, _line(data)]) for *facts, data in rows)
+
+
+def _line(data: bytes) -> bytes:
+    try:
+        return codec.decompress(data)
+    except (ZstdError, MemoryError):
+        return b""
 
 
 def counts(db: Db) -> dict[str, int]:
@@ -48,9 +58,8 @@ def move(db: Db, source: str, destination: str) -> None:
 
 
 def to_retry(db: Db, destination: str) -> dict[int, bytes]:
-    return dict(
-        db.run("SELECT id, event FROM rejects WHERE destination = ? AND retry = 1 ORDER BY id LIMIT 50", destination)
-    )
+    rows = db.run("SELECT id, event FROM rejects WHERE destination = ? AND retry = 1 ORDER BY id LIMIT 50", destination)
+    return {id_: _line(data) for id_, data in rows}
 
 
 def settle(db: Db, retried: Collection[int], refused: Mapping[int, str], now: int) -> None:

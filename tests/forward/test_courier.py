@@ -170,6 +170,16 @@ def test_rejects_can_be_retried(stored, hec):
     assert (rejected_ids(stored), stored.rejects()[0].retry) == (sent[:1], 0)
 
 
+def test_a_retried_reject_is_narrowed_by_the_settings_of_now(stored, hec):
+    bad = keep(stored, 2, name="novel", body="the plans")[0]
+    hec.refuses = lambda event: event["id"] == bad
+    stored.carry(hec.target())
+    hec.refuses = lambda event: False
+    stored.write(rejects.mark_for_retry, None, None)
+    stored.carry(hec.target(content=False))
+    assert (hec.events[-1]["id"], hec.events[-1]["body"]) == (bad, "[content]")
+
+
 def test_the_refusal_of_our_own_report_is_not_reported(stored, hec):
     keep(stored, 1)
     stored.write(log.append_own, Batch.of([own_event("events_rejected", {}, stored.now)]), stored.now)
@@ -185,6 +195,14 @@ def test_a_damaged_block_is_a_counted_skip(stored, hec):
     assert hec.ids() == before + after
     assert [reject.reason for reject in stored.rejects()] == ["Events 3 to 5 are damaged in the store."]
     assert "forwarder.events_rejected" in stored.reports()
+
+
+def test_a_damaged_reject_stays_listed_and_stops_nothing(stored, hec):
+    stored.write(rejects.add, "siem", {b"{}\n": "No."}, stored.now)
+    stored.write(lambda db: db.run("UPDATE rejects SET event = substr(event, 1, 5), retry = 1"))
+    sent = keep(stored, 1)
+    stored.carry(hec.target())
+    assert (hec.ids(), [reject.reason for reject in stored.rejects()]) == (sent, ["It is damaged in the store."])
 
 
 def test_match_except_and_content_narrow_a_destination(stored, siem):

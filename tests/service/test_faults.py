@@ -47,7 +47,7 @@ def test_a_disk_that_takes_no_writes_gives_503_and_an_alert_and_recovers(serve, 
     eventually(lambda: set(hec.ids()) == {*before, *ids_of(events)})
 
 
-def test_sigterm_finishes_the_request_in_flight(serve, hec):
+def test_sigterm_finishes_requests_in_flight_and_tells_a_slow_one_to_try_again(serve, hec):
     service, body = serve(forward={"splunk": hec.target()}), encode(events := [cursor_event()])
     head = f"POST /v1/logs HTTP/1.1\r\nContent-Type: {PROTOBUF}\r\nContent-Length: {len(body)}\r\nExpect: 100-continue"
     address = ("127.0.0.1", urlsplit(service.url).port)
@@ -56,13 +56,14 @@ def test_sigterm_finishes_the_request_in_flight(serve, hec):
         with socket.socket() as probe:
             return probe.connect_ex(address)
 
-    with socket.create_connection(address, timeout=20) as connection:
-        connection.sendall(f"{head}\r\n\r\n".encode())
-        assert b"100 Continue" in connection.recv(100)
+    with socket.create_connection(address, 20) as prompt, socket.create_connection(address, 20) as slow:
+        for connection in (prompt, slow):
+            connection.sendall(f"{head}\r\n\r\n".encode())
+            assert b"100 Continue" in connection.recv(100)
         service.process.send_signal(signal.SIGTERM)
         eventually(has_stopped_listening)
-        connection.sendall(body)
-        assert connection.recv(12) == b"HTTP/1.1 200"
+        prompt.sendall(body)
+        assert (prompt.recv(12), slow.recv(12)) == (b"HTTP/1.1 200", b"HTTP/1.1 503")
     assert service.process.wait(20) == 0
     service.start()
     eventually(lambda: hec.ids() == ids_of(events))

@@ -51,9 +51,10 @@ def test_the_same_id_is_the_same_event_whatever_else_differs(stored, other):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_known_ids_stay_exact_through_seals_merges_restarts_and_expiry(stored, other, monkeypatch, seed):
+def test_known_ids_stay_exact_through_upkeep_restarts_and_expiry(stored, other, monkeypatch, seed):
     monkeypatch.setattr(ids, "SEAL_AT", 40)
     monkeypatch.setattr(ids, "STEP", 150)
+    monkeypatch.setattr(ids, "FILTER_BITS", 8)
     chance, kept_on, now = random.Random(seed), {}, stored.now
     replicas = [ids.KnownIds(), ids.KnownIds()]
     for _ in range(250):
@@ -136,6 +137,13 @@ def test_a_full_store_refuses_until_its_backlog_is_delivered(stored):
         assert stored.keep(bulky()) == 1
     assert stored.read(stored.store.size) < 8 * MIB
     assert stored.keep(first) == 0
+
+
+def test_a_request_that_could_never_fit_costs_no_history(stored):
+    stored.intake.max_size = 8 * MIB
+    stored.keep(with_id(1))
+    assert stored.keep(*(bulky() for _ in range(90))) is None
+    assert len(stored.events()) == 1
 
 
 def test_whoever_lost_a_reader_can_no_longer_write_for_it(stored, other):

@@ -150,12 +150,8 @@ class Ledger(ExitStack):
         return {case for siem in self.siems.values() for case in self.cases - set(_openings(siem).values())}
 
     def _stored(self):
-        found, position = Counter(), 0
         with open_store(self.place) as store, store.reading() as db:
-            while blocks := log.read(db, position, 5000):
-                found.update(event["id"] for block in blocks for event in block.events())
-                position = blocks[-1].last
-        return found
+            return Counter(event["id"] for block in log.blocks_after(db, 0) for event in block.events())
 
 
 def _copies(siem):

@@ -43,13 +43,7 @@ class Stored:
             return change(db, *arguments, **options)
 
     def events(self):
-        def read_all(db):
-            position = log.start(db)
-            while blocks := log.read(db, position, 1000):
-                yield from (event for block in blocks for event in block.events())
-                position = blocks[-1].last
-
-        return self.read(lambda db: list(read_all(db)))
+        return self.read(lambda db: [event for block in log.blocks_after(db, 0) for event in block.events()])
 
     def reader(self):
         return self.read(readers.listed, readers.DESTINATION)["siem"]
