@@ -177,6 +177,7 @@ class Route(Narrowed):
 
         if not parse_url(self.url.get_secret_value()):
             example = "as in slack://TOKEN_A/TOKEN_B/TOKEN_C or mailtos://USER:PASSWORD@HOST?to=ADDRESS"
+            example += ". A plain webhook is jsons://HOST/PATH"
             raise MistakeAt(["url"], f"Apprise cannot use this. Give one of its URLs, {example}")
         return self
 

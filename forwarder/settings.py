@@ -69,7 +69,7 @@ def read_config(
     document = (
         documents[0]
         if documents
-        else Document(path or Path("<options>"), yaml.MappingNode("map", [], yaml.Mark("", 0, 0, 0, None, 0)), {})
+        else Document(path or yamlfile.FLAGS, yaml.MappingNode("map", [], yaml.Mark("", 0, 0, 0, None, 0)), {})
     )
     if len(documents) > 1 or not isinstance(document.data, dict):
         raise documents[-1].error([], "expected one mapping of settings, such as `listen: 127.0.0.1:4318`.")

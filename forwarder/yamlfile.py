@@ -15,6 +15,7 @@ from forwarder.text import suggest
 from forwarder.units import parse_duration
 
 Location = Sequence[str | int]
+FLAGS = Path("<flags>")  # In place of a file, when there is none.
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -77,6 +78,8 @@ class Document:
                     if key.value == part:
                         node, line = value, key.start_mark.line
                         keys.append(_without_value(key.value))
+        if self.path == FLAGS:
+            return f"--{location[0]}: " if location else ""
         return f"{self.path}:{line + 1}: " + (f"{'.'.join(keys)}: " if keys else "")
 
     def part(self, *keys: str) -> "Document":
@@ -104,6 +107,9 @@ class Document:
             message = f"`{location[-1]}` is missing. Add it"
         elif error["type"] in ("model_type", "dict_type", "model_attributes_type"):
             message = "expected `key: value` entries here. Check the indentation, and the space after each colon"
+            message += ". A channel is written `NAME: {url: URL}`" if location[:1] == ("notify",) else ""
+        elif error["type"] in ("bool_parsing", "bool_type"):
+            message = "expected true or false"
         else:
             message = str(cause or error["msg"].replace("Input should", "this should"))
         return self.place(location) + message + ("" if message.endswith((".", "?")) else ".")

@@ -18,13 +18,13 @@ match:
       - '\b(curl|wget|nc)\b.*(@|< *|-T +|-file[ =])\S*(\.ssh/id_\w+|\.aws/credentials|\.netrc|\.env(\.local|\.prod\w*)?)($|[^\w.-])'
       - '\b(cat|base64) +(\S*/)?\.env(\.local|\.prod\w*)? *(\|.*)?\| *(curl|wget|nc)\b'
 group_by: [user]
-message: "${agent} went to run this for ${user}: ${command}"
+message: "${agent} tried to run this for ${user}: ${command}"
 tests:
   - name: cloud keys are printed
     events:
       - &run {event: cursor.grok_bot.shell_command, user: ana@example.com, command: cat ~/.aws/credentials}
     alerts: 1
-    message: "cursor went to run this for ana@example.com: cat ~/.aws/credentials"
+    message: "cursor tried to run this for ana@example.com: cat ~/.aws/credentials"
   - name: the same from Cursor's editor, Claude Code, Codex and Gemini CLI
     events:
       - {event: cursor.conversation.tool_io, tool: shell, cursor.conversation.tool_io.direction: arguments,

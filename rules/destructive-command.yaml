@@ -26,13 +26,13 @@ except:
   command:
     regex: '^((cd|grep|rg|echo|head|wc|git (add|grep|log|commit))( ([\w ./*=-]|"([^"$`\\]|\\.)*"|''[^'']*'')*)?(&& |\| |$))+$'
 group_by: [user]
-message: "${agent} went to run this for ${user}: ${command}"
+message: "${agent} tried to run this for ${user}: ${command}"
 tests:
   - name: the home folder is removed
     events:
       - &run {event: cursor.grok_bot.shell_command, user: ana@example.com, command: rm -rf ~/}
     alerts: 1
-    message: "cursor went to run this for ana@example.com: rm -rf ~/"
+    message: "cursor tried to run this for ana@example.com: rm -rf ~/"
   - name: the same from Cursor's editor, Claude Code, Codex and Gemini CLI
     events:
       - {event: cursor.conversation.tool_io, tool: shell, cursor.conversation.tool_io.direction: arguments,

@@ -10,7 +10,7 @@ match:
       - '\b(cat|head|tail|less|more|type|gc|get-content|grep|rg|base64) ([^;&|>\n]*[ /\\"''])?\.env(\.(local|dev\w*|stag\w*|prod\w*))*($|[^\w./-])'
 group_by: [user]
 dedupe: 24h
-message: "${agent} went to run this for ${user}: ${command}"
+message: "${agent} tried to run this for ${user}: ${command}"
 tests:
   - name: the file is printed or searched
     events:

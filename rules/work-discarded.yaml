@@ -17,7 +17,7 @@ except:
   command: {regex: '^git rm (-\S+ )*--cached [^;&|\n]*$'}
 group_by: [user]
 dedupe: 24h
-message: "${agent} went to run this for ${user}: ${command}"
+message: "${agent} tried to run this for ${user}: ${command}"
 tests:
   - name: changes, history and whole folders
     events:

@@ -3,17 +3,19 @@
 import gc
 import os
 import sys
+from typing import Annotated
 
 import typer
 
 from forwarder.cli import alerts, console, demo, replay, rules, serve, silence, status, undelivered
-from forwarder.cli.output import complain
+from forwarder.cli.output import complain, say
 from forwarder.yamlfile import UsageError
 
 app = typer.Typer(
     help="Alerts and SIEM forwarding for the OpenTelemetry logs of AI coding agents.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,  # Those print local variables, which hold secrets.
 )
 _RUNNING = (serve.serve, demo.demo, console.console, status.status, alerts.alerts)
@@ -22,6 +24,21 @@ for command in (*_RUNNING, rules.check, rules.test, replay.replay, rules.schema)
 app.add_typer(silence.app, name="silence")
 app.add_typer(undelivered.rejects_app, name="rejects")
 app.add_typer(undelivered.backlog_app, name="backlog")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"forwarder {version('agent-forwarder')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

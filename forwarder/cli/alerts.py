@@ -10,9 +10,10 @@ from forwarder.cli.options import ConfigOption, Format, FormatOption
 from forwarder.cli.output import emit, say, table
 from forwarder.cli.stored import opened
 from forwarder.detect import alerts as stored
+from forwarder.detect.engine import published
 from forwarder.fields import COMMON, Event
 from forwarder.notify import message, outbox
-from forwarder.text import as_text, clip
+from forwarder.text import as_text, clip, suggest
 from forwarder.units import iso, plural, readable
 from forwarder.yamlfile import UsageError
 
@@ -30,10 +31,12 @@ def alerts(
     if alert_id is None:
         with opened(config) as (store, _), store.reading() as db:
             listed = stored.listed(db, closed=closed, rule=rule)
+            if rule and not listed and rule not in (known := published(db)):
+                raise UsageError(f"The store knows no rule `{rule}`.{suggest(rule, known)}")
         _list(listed, closed, rule, output)
         return
     with opened(config) as (store, _), store.reading() as db:
-        found = stored.find(db, alert_id.strip().lower())
+        found = stored.find(db, alert_id.strip().lower().partition("-")[0])  # The `id` of its events has a suffix.
         if len(found) != 1:
             how_many = "Several alerts start" if found else "No alert starts"
             raise UsageError(f"{how_many} with `{alert_id}`. See `forwarder alerts --all`.")

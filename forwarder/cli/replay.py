@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -45,7 +46,7 @@ def replay(
     from forwarder.author.replay import replaying
 
     if bool(files) == (since is not None):
-        raise UsageError("Name the files to replay, or read the store with --since 24h, but not both.")
+        raise UsageError("Name the files to replay, or read the store with --since 24h: one of the two.")
     source = read_config(config, only=["rules", "overrides", "lists", "agents", *([] if files else ["store"])])
     settings = load_settings(source, rules or ())
     for unknown in set(rule or ()) - settings.rule_files.keys():
@@ -102,16 +103,13 @@ def _from_store(place: Path | str, since: int, report: Report) -> Iterator["Chun
     from forwarder.store import log, open_store
 
     with open_store(place, create=False) as store, store.reading() as db:
-        start = position = log.position_at(db, system_clock() - since)
-        end = log.newest(db)
-        while position < end and (blocks := log.read(db, position, 2000)):
-            for block in blocks:
-                try:
-                    yield chunk_of(block.events())
-                except log.Damaged as damage:
-                    complain(f"Skipped: {damage}.")
-            position = blocks[-1].last
-            report(position - start, end - start)
+        start, end = log.position_at(db, system_clock() - since), log.newest(db)
+        for block in takewhile(lambda block: block.last <= end, log.blocks_after(db, start)):
+            try:
+                yield chunk_of(block.events())
+            except log.Damaged as damage:
+                complain(f"Skipped: {damage}.")
+            report(block.last - start, end - start)
 
 
 def _explain(rule: Rule, events: list[Event], explained: dict[bool, list[str]]) -> None:

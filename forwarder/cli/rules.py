@@ -31,8 +31,7 @@ def check(
     source = read_config(config)
     require_tokens(source)
     settings = load_settings(source, rules or ())
-    linter = Linter(settings.catalog)
-    warnings = [warning for file in settings.rule_files.values() for warning in linter.warnings(file)]
+    warnings = Linter(settings.catalog).warnings(settings)
     counts = {
         "rule": len(settings.rules),
         "channel": len(source.config.notify),
@@ -76,7 +75,10 @@ def test(
     """Run the tests inside rule files."""
     from forwarder.author.testing import run_test
 
-    settings = load_settings(read_config(config, only=("lists", "agents")), paths or [BUILTIN], tuned=False)
+    source = read_config(config, only=("lists", "agents"))
+    settings = load_settings(source, paths or [BUILTIN], tuned=False)
+    if not paths and source.document.data.get("rules"):
+        complain("This tests the built-in rules. To test your own, name their files or folders.")
     if not settings.rule_files:
         raise UsageError("There are no rules there. A rule file's name ends in .yaml or .yml.")
     passed = failed = 0

@@ -108,11 +108,13 @@ def _change(
     config: Path | None,
 ) -> int:
     with opened(config) as (store, _), store.transaction() as db:
+        if destination and destination not in rejects.counts(db):
+            _position(db, destination)  # It complains of a name that is not known at all.
         if not ids:
             return change(db, destination, None)
         for id_ in set(ids):
             if not change(db, destination, id_):
-                raise UsageError(f"There is no reject {id_} for that. Nothing was changed. See `forwarder rejects`.")
+                raise UsageError(f"There is no reject {id_}. Nothing was changed. See `forwarder rejects`.")
         return len(set(ids))
 
 

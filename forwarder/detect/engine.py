@@ -28,6 +28,11 @@ def publish(db: Db, rules: Iterable[Rule]) -> None:
     db.run_many("INSERT INTO rules VALUES (?, ?) ON CONFLICT DO NOTHING", rows)
 
 
+def published(db: Db) -> set[str]:
+    """The id of each rule that the service has ever run."""
+    return {orjson.loads(terms)["id"] for (terms,) in db.run("SELECT terms FROM rules")}
+
+
 def next_due(db: Db) -> int | None:
     """When the next wait, silence or period ends."""
     tables = (

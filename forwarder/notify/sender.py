@@ -74,7 +74,7 @@ class Sender:
 
     def _record_success(self, db: Db, ids: list[int], state: State, now: int) -> None:
         self._lease.succeed(db, now)
-        outbox.record(db, ids, state, "The service took it.", now, None)
+        outbox.record(db, ids, state, self._channel.service.success, now, None)
 
     def _record_failure(self, db: Db, ids: list[int], fault: str, now: int) -> None:
         lasted, name = now - self._lease.fail(db, fault, now), self._channel.name

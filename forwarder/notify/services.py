@@ -25,6 +25,7 @@ _REMEDIES = {
 
 class Service(ABC):
     limit = 4000  # Characters that a message's title and body may come to.
+    success = "The service took it."
     has_incidents = False  # Messages with one key join one incident, and only the first of them pages anyone.
 
     @abstractmethod
@@ -33,6 +34,8 @@ class Service(ABC):
 
 
 class Terminal(Service):
+    success = "It was printed in the log."
+
     async def send(self, message: Message) -> None:
         PRINTED.info("%s\n%s\n", message.title, message.body)
 

@@ -39,7 +39,7 @@ def parse(body: bytes) -> Any:
     body = body.decode("utf-8-sig", errors="replace").encode().replace(b"\\\\", b"\xff")
     body = _HALF_A_PAIR.sub("\ufffd".encode(), body).replace(b"\xff", b"\\\\")
     try:
-        return json.loads(body.decode(), parse_constant=str)
+        return json.loads(body.decode(), parse_constant=str, parse_int=_integer)
     except ValueError as error:
         raise Undecodable(f"not JSON: {error}") from None
 

@@ -91,7 +91,7 @@ def _written(value: Any) -> bytes:
     try:
         return to_json(value)
     except orjson.JSONEncodeError:
-        raise Undecodable("a resource or scope is nested too deeply, or has a number of over 64 bits") from None
+        raise Undecodable("a resource or scope is nested too deeply") from None
 
 
 def _json_origin(text: bytes) -> Origin:
@@ -110,6 +110,8 @@ def split_json(body: bytes, signal: Signal, budget: Budget) -> Iterator[Chunk]:
     other = "metrics" if signal == "logs" else "logs"
     if from_json.member(request, f"resource{other.title()}"):
         raise Undecodable(f"these are {other}: send them to /v1/{other}")
+    if request and request.keys().isdisjoint([f"resource{signal.title()}", f"resource_{signal}"]):
+        raise Undecodable(f"this JSON is not an OTLP request: it has no `resource{signal.title()}`")
     item_names = ("logRecords", "log_records") if signal == "logs" else ("metrics",)
     origins: list[Origin] = []
     items: list[Any] = []

@@ -70,9 +70,7 @@ class Watcher:
         if self.role == "match":
             match.key = key_of(self.rule.id, [(key, _identity(get(event))) for key, get in self._group])
             match.group = {key: _brief(shown(get, event)) for key, get in self._shown_group}
-            match.values = {
-                key: as_text(_brief(v)) for key, get in self._message if (v := shown(get, event)) is not None
-            }
+            match.values = {key: _in_words(v) for key, get in self._message if (v := shown(get, event)) is not None}
             match.user, match.conversation = _brief(event.get("user")), _brief(event.get("conversation"))
             if self.rule.threshold:
                 self._weigh(match, event, self.rule.threshold.distinct, self.rule.threshold.sum)
@@ -96,6 +94,10 @@ def _identity(value: Any) -> str | None:
 
 def _brief(value: Any) -> Any:
     return value if isinstance(value, int | float | None) else clip(as_text(value), MAX_SHOWN)
+
+
+def _in_words(value: Any) -> str:
+    return clip(", ".join(map(as_text, value)) if isinstance(value, list) else as_text(value), MAX_SHOWN)
 
 
 def watchers(rule: Rule) -> list[Watcher]:

@@ -74,3 +74,39 @@ def test_rules_on_the_command_line_replace_the_configured_ones_and_their_overrid
     write(tmp_path, "other.yaml", "{id: other, title: T, match: {tool: x}}")
     ran = check(tmp_path, "broken: [", "overrides: {r: {severity: low}}", "--rules", "other.yaml")
     assert ran[:2] == (0, "OK: 1 rule, 0 channels, 0 destinations.\n")
+
+
+@pytest.mark.parametrize(
+    ("written", "advice"),
+    [
+        ('match: {command: {regex: "\\bsudo"}}', "Use single quotes"),
+        ('match: {command: "*rm -rf*"}', "`contains`"),
+        ('match: {cost_usd: ">5"}', "`gt`"),
+        ('match: {tool: shell}\nmessage: "By {{ user }}"', "Write ${user}"),
+    ],
+)
+def test_the_habits_of_other_tools_are_noticed(tmp_path, written, advice):
+    (tmp_path / "r.yaml").write_text(f"id: r\ntitle: R\n{written}\n")
+    assert advice in run(tmp_path, "check", "--rules", "r.yaml").out
+
+
+@pytest.mark.parametrize(
+    ("section", "narrowing", "advice"),
+    [
+        ("notify", "match: {rule: hook-failur}", "Did you mean `hook-failure`?"),
+        ("notify", "match: {severity: hgh}", "Did you mean `high`?"),
+        ("notify", "except: {usr: a}", "Did you mean `user`?"),
+        ("notify", "match: {user: a@example.com}", "do not group by `user`"),
+        ("notify", "match: {rule: guardrail-stop, user: a@example.com}, except: {severity: low}", None),
+        ("forward", "except: {event: forwarder.alerts}", "Did you mean `forwarder.alert`?"),
+        ("forward", "match: {agent: claude-code}", "Did you mean `claude_code`?"),
+        ("forward", "match: {event: forwarder.alert, severity: high, rule: tool-denied}", None),
+    ],
+)
+def test_channels_and_destinations_are_checked_too(tmp_path, section, narrowing, advice):
+    where = "url: 'json://127.0.0.1:9'" if section == "notify" else "type: otlp, url: 'http://127.0.0.1:9'"
+    (tmp_path / "forwarder.yaml").write_text(f"{section}:\n  one: {{{where}, {narrowing}}}\n")
+    warnings = run(tmp_path, "check").out.splitlines()[:-1]
+    assert [line.startswith("warning: forwarder.yaml:2") and advice in line for line in warnings] == [True] * bool(
+        advice
+    )

@@ -184,7 +184,7 @@ def test_an_empty_file_of_events_or_of_rules_does_not_pass_for_a_quiet_day(tmp_p
     ("arguments", "message"),
     [
         ([], "Name the files"),
-        (["r.yaml", "--since", "1h"], "not both"),
+        (["r.yaml", "--since", "1h"], "one of the two"),
         (["--since", "1h"], "There is no store"),
         (["--since", "24"], "not a duration"),
         (["nowhere.pb"], "does not exist"),

@@ -168,6 +168,7 @@ def test_a_batch_can_be_cut_down_to_some_of_its_events():
         (b'{"resourceLogs": []}', False, "damaged"),
         (b'{"resourceLogs": [', True, "not JSON"),
         (b"[]", True, "expected an object"),
+        (b'{"event": "app.step"}', True, "no `resourceLogs`"),
         (b"[" * 100_000, True, "nested too deeply"),
         (b'{"resourceMetrics": [{}]}', True, "send them to /v1/metrics"),
         (metrics(COUNTER).SerializeToString(), False, "send them to /v1/metrics"),
