@@ -92,6 +92,7 @@ class Ledger(ExitStack):
         self._heal()
 
         def missing():
+            time.sleep(len(due) / 100_000)  # The fakes share our interpreter, and need it to catch up.
             self._send([cursor_event()], self.chance)  # A held event is set aside only once another is accepted.
             rejects = self.replicas[0].json("rejects")
             self.rejected = {(reject["destination"], reject["event"]["id"]) for reject in rejects}
