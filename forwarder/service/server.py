@@ -33,7 +33,7 @@ class _Protocol(HttpToolsProtocol):
         super().connection_made(transport)
         self.arrives_by = time.monotonic() + HEADER_SECONDS
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         super().data_received(data)
         if self._header_bytes is not None:
             self._header_bytes += len(data)

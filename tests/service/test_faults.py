@@ -49,7 +49,7 @@ def test_a_disk_that_takes_no_writes_gives_503_and_an_alert_and_recovers(serve, 
 
 def test_sigterm_finishes_requests_in_flight_and_tells_a_slow_one_to_try_again(serve, hec):
     service, body = serve(forward={"splunk": hec.target()}), encode(events := [cursor_event()])
-    head = f"POST /v1/logs HTTP/1.1\r\nContent-Type: {PROTOBUF}\r\nContent-Length: {len(body)}\r\nExpect: 100-continue"
+    head = f"POST /v1/logs HTTP/1.1\r\nHost: x\r\nContent-Type: {PROTOBUF}\r\nContent-Length: {len(body)}"
     address = ("127.0.0.1", urlsplit(service.url).port)
 
     def has_stopped_listening():
@@ -58,7 +58,7 @@ def test_sigterm_finishes_requests_in_flight_and_tells_a_slow_one_to_try_again(s
 
     with socket.create_connection(address, 20) as prompt, socket.create_connection(address, 20) as slow:
         for connection in (prompt, slow):
-            connection.sendall(f"{head}\r\n\r\n".encode())
+            connection.sendall(f"{head}\r\nExpect: 100-continue\r\n\r\n".encode())
             assert b"100 Continue" in connection.recv(100)
         service.process.send_signal(signal.SIGTERM)
         eventually(has_stopped_listening)

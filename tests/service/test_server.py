@@ -33,7 +33,7 @@ def answer_to(start):
     ("limit", "start"),
     [
         ("HEADER_SECONDS", b"POST / HTTP/1.1\r\nHost"),
-        ("REQUEST_SECONDS", b"POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\nabc"),
+        ("REQUEST_SECONDS", b"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\nabc"),
     ],
 )
 def test_a_slow_sender_is_told_to_try_again(monkeypatch, limit, start):
