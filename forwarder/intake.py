@@ -24,6 +24,7 @@ T = TypeVar("T")
 PRUNE_AT, WARN_AT, READY_AGAIN_AT, FULL_AT = 0.75, 0.8, 0.9, 0.95
 PATIENCE_SECONDS = 8  # After this long in one commit, senders are told to try again.
 WARM_UP_SECONDS = 2
+GATHER_SECONDS = 0.005  # The longest that a commit waits for as many requests as were under way at the last.
 GROUP_BYTES = 3 * MIB  # Of decoded events that wait for the next commit. More would save nothing, and cost memory.
 _FULL = "the store is full of undelivered events, rejects and known ids. See `forwarder status`"
 
@@ -34,6 +35,7 @@ class Unavailable(Exception):
 
 class _Request(NamedTuple):
     batches: list[Batch]
+    joined: int  # How many senders' requests it is.
     kept: asyncio.Future[None]
 
 
@@ -55,9 +57,9 @@ class Intake:
             self._taken.clear()
             await self._taken.wait()
 
-    def keep(self, batches: list[Batch]) -> asyncio.Future[None]:
+    def keep(self, batches: list[Batch], joined: int = 1) -> asyncio.Future[None]:
         """Done once the events are on disk. It fails with Unavailable if they may not be."""
-        request = _Request(batches, asyncio.get_running_loop().create_future())
+        request = _Request(batches, joined, asyncio.get_running_loop().create_future())
         self._queue.append(request)
         self._queued_bytes += sum([len(batch.lines) for batch in batches])
         self._arrived.set()
@@ -70,20 +72,18 @@ class Intake:
             pass
 
     async def run(self) -> None:
-        tidied, more_to_tidy = 0, True
+        tidied, more_to_tidy, senders = 0, True, 0
         while True:
             if not self._queue and not more_to_tidy:
-                self._arrived.clear()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(1):
-                        await self._arrived.wait()
+                await self._await_requests(1, seconds=1)
+            if self._queue:  # Busy senders would otherwise settle into two halves, which take turns to be committed.
+                await self._await_requests(senders, GATHER_SECONDS)
             group = self._take()
             try:
                 await self._commit(group)
+                senders = _count(group + self._queue)
                 if abs(self._clock() - tidied) >= (SECOND // 10 if more_to_tidy else SECOND) or not group:
-                    counts = self.counts.copy()
-                    more_to_tidy, tidied = await self._in_thread([], self._tidy, counts), self._clock()
-                    self.counts -= counts
+                    more_to_tidy, tidied = await self._count_and_tidy(), self._clock()
             except StoreError as error:
                 more_to_tidy = False
                 self._refuse(group, f"the store cannot be written ({error})")
@@ -93,7 +93,22 @@ class Intake:
     async def close(self) -> None:
         """Save the last counts, once `run` has been cancelled."""
         with suppress(StoreError):
-            await self._in_thread([], self._tidy, self.counts)
+            await self._count_and_tidy()
+
+    async def _count_and_tidy(self) -> bool:
+        counts, self.counts = self.counts, Counter()  # Now, because the thread saves them even if we are cancelled.
+        try:
+            return await self._in_thread([], self._tidy, counts)
+        except StoreError:
+            self.counts += counts
+            raise
+
+    async def _await_requests(self, count: int, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while _count(self._queue) < count and self._queued_bytes <= GROUP_BYTES:
+                    self._arrived.clear()
+                    await self._arrived.wait()
 
     def _take(self) -> list[_Request]:
         group, self._queue, self._queued_bytes = self._queue, [], 0
@@ -105,7 +120,9 @@ class Intake:
         new = await self._in_thread(group, self.append, batches) if batches else 0
         if new is not None:
             duplicates = sum([len(batch.ids) for batch in batches]) - new
-            self.counts.update({counters.REQUESTS: len(group), counters.EVENTS: new, counters.DUPLICATES: duplicates})
+            self.counts.update(
+                {counters.REQUESTS: _count(group), counters.EVENTS: new, counters.DUPLICATES: duplicates}
+            )
             _settle(group, None)
         elif len(group) == 1:
             self._refuse(group, _FULL)
@@ -165,6 +182,10 @@ class Intake:
         return size / capacity
 
 
+def _count(group: list[_Request]) -> int:
+    return sum([request.joined for request in group])
+
+
 def _only(batches: list[Batch], places: Sequence[int]) -> list[Batch]:
     """The batches, cut down to the events at these places among all of theirs."""
     wanted, start, result = set(places), 0, []
@@ -177,7 +198,7 @@ def _only(batches: list[Batch], places: Sequence[int]) -> list[Batch]:
 
 
 def _settle(group: list[_Request], fault: str | None) -> None:
-    for _, kept in group:
+    for *_, kept in group:
         if kept.done():
             continue
         if fault:

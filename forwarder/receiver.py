@@ -19,6 +19,7 @@ from starlette.types import Receive, Scope, Send
 from forwarder.config import Token
 from forwarder.fields import to_json
 from forwarder.intake import Intake, Unavailable
+from forwarder.joiner import SMALL, Joiner
 from forwarder.otlp.record import MAX_BYTES, Signal, TooLarge, Undecodable
 from forwarder.pipeline import Pipeline
 from forwarder.store import counters
@@ -69,7 +70,7 @@ class Receiver:
         self._probes = Router(probes, redirect_slashes=False, default=self._export)
 
     def use(self, pipeline: Pipeline, tokens: Sequence[Token]) -> None:
-        self._pipeline = pipeline
+        self._pipeline, self._joiner = pipeline, Joiner(pipeline, self._intake, self._clock)
         self._tokens = [(token.secret.get_secret_value().encode(), token.sender) for token in tokens]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -125,6 +126,8 @@ class Receiver:
             if len(start) <= LARGE:
                 self._in_flight += len(start) - held
                 held = len(start)
+                if held <= SMALL and (signal, media) == ("logs", PROTOBUF) and await self._joiner.keep(start, sender):
+                    return None
                 kept = self._intake.keep(decode(start, received=self._clock()))
                 del message, body, start
                 return await kept

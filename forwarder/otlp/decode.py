@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -36,7 +37,7 @@ def decode(body: bytes, signal: Signal, is_json: bool) -> Iterator[Iterable[Reco
     plain = from_json.plain if is_json else partial(from_protobuf.plain, budget=budget)
     try:
         for origins, items in split_json(body, signal, budget) if is_json else split_protobuf(body, budget):
-            if not is_json and (other := _signal_of(items[0])) not in (signal, None):
+            if not is_json and (other := _signal_of(items)) not in (signal, None):
                 raise Undecodable(f"these are {other}: send them to /v1/{other}")
             if signal == "metrics":
                 points = _read_metrics(origins, items, plain, budget)
@@ -55,13 +56,14 @@ def signal_in(body: bytes) -> Signal:
     """What a protobuf request holds, for when no path says so."""
     with suppress(DecodeError):  # Decoding will say what is wrong.
         for _, items in split_protobuf(body, Budget()):
-            return _signal_of(items[0]) or "logs"
+            return _signal_of(items) or "logs"
     return "logs"
 
 
-def _signal_of(item: bytes) -> Signal | None:
+def _signal_of(items: list[bytes]) -> Signal | None:
     """Field 1 is a metric's name, which has a length, but a log's time, which has not; its field 2 is a number."""
-    return "metrics" if item[:1] == b"\x0a" else "logs" if item[:1] in (b"\x09", b"\x10") else None
+    tags = set(map(itemgetter(slice(1)), items))
+    return "metrics" if b"\x0a" in tags else "logs" if tags & {b"\x09", b"\x10"} else None
 
 
 def _read_log_columns(origins: list[Origin], raws: list[bytes], budget: Budget) -> Iterable[Record] | None:

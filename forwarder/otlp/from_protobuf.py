@@ -91,6 +91,13 @@ def _varint(data: bytes, position: int) -> tuple[int, int]:
     raise Undecodable("the protobuf is cut short or damaged")
 
 
+def join(messages: list[bytes]) -> bytes:
+    """One message with the repeated fields of all. Each must be whole, or it would swallow the start of the next."""
+    for message in messages:
+        spans(message, 0, len(message))
+    return b"".join(messages)
+
+
 def check_size(raw: bytes) -> None:
     """Refuse a message of millions of empty fields before the parser sets memory aside for each."""
     if len(raw) > MIB:

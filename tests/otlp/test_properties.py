@@ -4,7 +4,7 @@ import json
 import os
 from unittest.mock import patch
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
@@ -159,6 +159,16 @@ def test_a_batch_has_one_line_of_json_for_each_event(request):
     assert b"".join(batch.lines for batch in batches) == b"".join(
         to_json(event) + b"\n" for event in events_of(request)
     )
+
+
+@seeded
+@given(st.lists(log_requests, min_size=2, max_size=3))
+def test_joined_requests_give_what_each_gives_alone(several):
+    bodies = [request.SerializeToString() for request in several]
+    alone = [batch for body in bodies for batch in PIPELINE.batches(body, "logs", False, RECEIVED, None)]
+    joined = PIPELINE.joined(bodies, RECEIVED, None)
+    assume(joined is not None)
+    assert b"".join(batch.lines for batch in joined) == b"".join(batch.lines for batch in alone)
 
 
 @seeded
