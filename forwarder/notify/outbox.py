@@ -66,8 +66,9 @@ class Pending(NamedTuple):
 def post(db: Db, alerts: Sequence[Alert], now: int, channels: Sequence[Channel]) -> None:
     """Decide, for these changes of alerts, which channels are to be told."""
     active, rows = silences.active(db, now), []
+    history_matters = any(channel.route.when_quiet or channel.service.has_incidents for channel in channels)
     for alert in alerts:
-        earlier = history(db, alert.alert_id) if alert.change != "opened" else []
+        earlier = history(db, alert.alert_id) if history_matters and alert.change != "opened" else []
         for channel in channels:
             states = {record.state for record in earlier if record.channel == channel.name}
             # A closing follows only a message about this alert alone, and must not overtake one that is pending.
