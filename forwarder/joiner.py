@@ -32,7 +32,7 @@ class Joiner:
         pile.bodies.append(body)
         pile.size += len(body)
         await asyncio.sleep(0)  # The requests that are ready get their turn. None is waited for.
-        await self._intake.room()
+        await self._intake.room()  # Anew, since theirs may have filled the queue meanwhile.
         if pile.is_open:
             pile.is_open = False
             if len(pile.bodies) > 1 and (batches := self._pipeline.joined(pile.bodies, self._clock(), sender)):

@@ -19,7 +19,7 @@ from forwarder.units import format_size
 
 MAX_STORED_BYTES = 4 * MAX_BYTES  # Every event repeats its resource, so a small request could make a huge batch.
 
-Named = tuple[list[Event], list[Shape]]
+Chunk = tuple[list[Event], list[Shape]]
 
 
 class Pipeline:
@@ -31,7 +31,7 @@ class Pipeline:
 
     def events(
         self, body: bytes, signal: Signal, is_json: bool, received: int, sender: str | None = None
-    ) -> Iterator[Named]:
+    ) -> Iterator[Chunk]:
         """A request's events and their shapes, a chunk at a time."""
         receipt = Receipt(received, sender, xxh3_128_hexdigest(body) if signal == "metrics" else None)
         for records in decode(body, signal, is_json):
@@ -50,7 +50,7 @@ class Pipeline:
             return self._batches(chunks, received) if receipt.seen.total() == len(receipt.seen) else None
         return None
 
-    def _batches(self, chunks: Iterable[Named], received: int) -> list[Batch]:
+    def _batches(self, chunks: Iterable[Chunk], received: int) -> list[Batch]:
         batches, size = [], 0
         for events, shapes in chunks:
             batches.append(Batch.of(events, self.matcher.match(events, shapes, received)))

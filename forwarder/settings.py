@@ -17,6 +17,7 @@ from forwarder.rules.model import Rule
 from forwarder.yamlfile import Document, Location
 
 DEFAULT_FILES = (Path("forwarder.yaml"), Path("forwarder.yml"))
+RULE_KEYS = ("rules", "overrides", "lists", "agents")  # All that it takes to run the rules.
 _REFERENCE = re.compile(r"\$\{(env|file):\s*([^}\s][^}]*)\}")
 _BARE_REFERENCE = re.compile(r"\$\{[A-Z][A-Z0-9_]*\}")
 _FOREIGN_REFERENCE = re.compile(r"\$\{\w+:.*\}|^\$([A-Z][A-Z0-9_]*|\(\w+\))$")

@@ -7,16 +7,9 @@ from pydantic import SecretStr
 
 from forwarder.config import Token
 from forwarder.receiver import PROTOBUF, Receiver
-from forwarder.store import counters, log, open_store
+from forwarder.store import counters, log
 from forwarder.units import MIB
 from tests.support import wire
-from tests.support.stored import Stored
-
-
-@pytest.fixture
-def stored(tmp_path):
-    with open_store(tmp_path, serving=True) as store:
-        yield Stored(store)
 
 
 def request(*names):

@@ -10,16 +10,14 @@ from zlib import error as ZlibError
 
 import orjson
 
-from forwarder.conditions import Shape
 from forwarder.fields import ALERT, Event
 from forwarder.otlp.decode import signal_in
 from forwarder.otlp.record import MAX_BYTES, TooLarge, Undecodable
 from forwarder.otlp.split import CHUNK_RECORDS
-from forwarder.pipeline import Pipeline, shape_of
+from forwarder.pipeline import Chunk, Pipeline, shape_of
 from forwarder.units import format_size, iso_from_nanos, parse_time
 from forwarder.yamlfile import UsageError
 
-Chunk = tuple[list[Event], list[Shape]]
 _PROTOBUF_SUFFIXES = {".pb", ".binpb", ".bin", ".protobuf"}
 _REQUEST = re.compile(r'\s*\{\s*(?:"resource_?(logs|metrics|spans)"|\}\s*$)', re.IGNORECASE)
 _IF_PROTOBUF = "If it is protobuf, its name must end in .pb"
@@ -104,9 +102,8 @@ def _parse(text: str) -> Any:
 def _saved_event(parsed: Any) -> Event:
     if not isinstance(parsed, dict) or "event" not in parsed:
         raise Undecodable("this is neither an OTLP request nor one of Forwarder's events")
-    event: Event = (
-        parsed["event"] if isinstance(parsed["event"], dict) else parsed
-    )  # Splunk's envelope, or the event itself.
+    # Splunk's envelope, or the event itself.
+    event: Event = parsed["event"] if isinstance(parsed["event"], dict) else parsed
     get = event.get
     if not type(get("event")) is type(get("id")) is type(get("time")) is str:
         raise Undecodable("a saved event needs `event`, `id` and `time`, as text")

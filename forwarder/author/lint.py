@@ -44,13 +44,14 @@ class Linter:
     def _routes(self, settings: Settings) -> Iterator[Warning]:
         of_alerts = _listed({"rule": list(settings.rule_files), "severity": list(SEVERITIES)})
         groups = _listed({key: "name" for rule in settings.rules for key in rule.group_by})
+        seen = groups | of_alerts
         for name, route in settings.config.notify.items():
             for part, condition in [("match", route.match), ("except", route.except_)]:
                 for entry in condition.entries():
                     where = ["notify", name, part, entry.key]
-                    yield from self._values(where, entry, groups | of_alerts)
-                    if entry.key not in groups | of_alerts and not is_path(entry.key):
-                        hint = suggest(entry.key, groups | of_alerts)
+                    yield from self._values(where, entry, seen)
+                    if entry.key not in seen and not is_path(entry.key):
+                        hint = suggest(entry.key, seen)
                         yield where, f"a channel sees only `rule`, `severity` and what rules group by.{hint}"
                     elif entry.key in groups and part == "match" and "rule" not in _keys(condition):
                         yield where, f"alerts of rules that do not group by `{entry.key}` never match. Add `rule`."

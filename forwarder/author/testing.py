@@ -3,7 +3,7 @@
 from typing import Any
 
 from forwarder.author.explain import after_matching, explain
-from forwarder.author.files import Chunk, chunk_of
+from forwarder.author.files import chunk_of
 from forwarder.author.replay import Replay, replaying
 from forwarder.events.catalog import Agent, Catalog
 from forwarder.events.common import Source
@@ -11,6 +11,7 @@ from forwarder.events.name import SEVERITY_NAMES
 from forwarder.events.own import own_event
 from forwarder.fields import CARRIED_ID, COMMON, OWN, Event, as_number, to_json
 from forwarder.otlp.encode import encode, signal_of
+from forwarder.pipeline import Chunk
 from forwarder.rules.load import RuleFile
 from forwarder.rules.model import Rule, Test
 from forwarder.text import as_text

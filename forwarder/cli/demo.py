@@ -10,9 +10,7 @@ import typer
 from forwarder.cli.options import duration
 from forwarder.cli.output import say
 from forwarder.cli.serve import flags_of, run
-from forwarder.settings import Settings, load_settings, read_config
-
-_ABOUT_RULES = ("rules", "overrides", "lists", "agents")
+from forwarder.settings import RULE_KEYS, Settings, load_settings, read_config
 
 
 def demo(
@@ -38,6 +36,6 @@ def demo(
         flags |= show.settings(read_config(None, flags=flags).config)
 
         def load() -> Settings:
-            return load_settings(read_config(rules_from, only=[*_ABOUT_RULES, *flags], flags=flags))
+            return load_settings(read_config(rules_from, only=[*RULE_KEYS, *flags], flags=flags))
 
         run(load, show.clock, show.run)

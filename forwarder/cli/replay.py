@@ -12,14 +12,14 @@ from forwarder.cli.options import ConfigOption, Format, FormatOption, RulesOptio
 from forwarder.cli.output import complain, emit, say, table
 from forwarder.fields import Event
 from forwarder.rules.model import Rule
-from forwarder.settings import load_settings, read_config
+from forwarder.settings import RULE_KEYS, load_settings, read_config
 from forwarder.text import suggest
 from forwarder.units import plural, readable, system_clock
 from forwarder.yamlfile import UsageError
 
 if TYPE_CHECKING:
-    from forwarder.author.files import Chunk
     from forwarder.author.replay import Replay
+    from forwarder.pipeline import Chunk
 
 MAX_EXPLAINED = 5  # Of a rule's matches, and again of its misses.
 Report = Callable[[int, int], None]
@@ -47,7 +47,7 @@ def replay(
 
     if bool(files) == (since is not None):
         raise UsageError("Name the files to replay, or read the store with --since 24h: one of the two.")
-    source = read_config(config, only=["rules", "overrides", "lists", "agents", *([] if files else ["store"])])
+    source = read_config(config, only=[*RULE_KEYS, *([] if files else ["store"])])
     settings = load_settings(source, rules or ())
     for unknown in set(rule or ()) - settings.rule_files.keys():
         raise UsageError(f"There is no rule `{unknown}`.{suggest(unknown, settings.rule_files)}")

@@ -10,6 +10,7 @@ from forwarder.cli.options import ConfigOption, Format, FormatOption, duration
 from forwarder.cli.output import emit, say, table
 from forwarder.cli.stored import opened
 from forwarder.detect import alerts
+from forwarder.detect.engine import published
 from forwarder.notify import outbox, silences
 from forwarder.notify.silences import Silence
 from forwarder.rules.model import SEVERITIES
@@ -42,7 +43,7 @@ def add(
         raise UsageError("--for must be more than 0, as in --for 2h.")
     with opened(config) as (store, _):
         with store.reading() as db:
-            _check(silences.groupings(db) | _configured_groupings(config), rule, fields)
+            _check(published(db) | _configured_groupings(config), rule, fields)
         with store.transaction() as db:
             added = outbox.silence(db, rule, fields, system_clock(), lasting, printable(reason))
         with store.reading() as db:

@@ -28,9 +28,12 @@ def publish(db: Db, rules: Iterable[Rule]) -> None:
     db.run_many("INSERT INTO rules VALUES (?, ?) ON CONFLICT DO NOTHING", rows)
 
 
-def published(db: Db) -> set[str]:
-    """The id of each rule that the service has ever run."""
-    return {orjson.loads(terms)["id"] for (terms,) in db.run("SELECT terms FROM rules")}
+def published(db: Db) -> dict[str, list[str]]:
+    """Each rule that the service has ever run, by id, with its `group_by` fields in any version."""
+    found: dict[str, list[str]] = {}
+    for terms in (orjson.loads(data) for (data,) in db.run("SELECT terms FROM rules")):
+        found.setdefault(terms["id"], []).extend(terms["group_by"])
+    return found
 
 
 def next_due(db: Db) -> int | None:

@@ -38,14 +38,6 @@ def _as_typed(text: str) -> str:
     return printable(text).strip().casefold()
 
 
-def groupings(db: Db) -> dict[str, list[str]]:
-    """The `group_by` fields of each rule that the service has run, in any version."""
-    found: dict[str, list[str]] = {}
-    for terms in (orjson.loads(data) for (data,) in db.run("SELECT terms FROM rules")):
-        found.setdefault(terms["id"], []).extend(terms["group_by"])
-    return found
-
-
 def insert(db: Db, rule: str | None, fields: dict[str, str], now: int, ends: int, reason: str) -> Silence:
     query = "INSERT INTO silences (rule, fields, created, ends, reason) VALUES (?, ?, ?, ?, ?) RETURNING id"
     return Silence(db.value(query, rule, to_json(fields), now, ends, reason), rule, fields, now, ends, reason)

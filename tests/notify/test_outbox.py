@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from forwarder import report
+from forwarder.detect.engine import published
 from forwarder.notify import outbox, silences
 from forwarder.units import DAY, GIB, HOUR, MINUTE, readable
 from tests.support.desk import RULES, Desk, broke, storm
@@ -164,6 +165,6 @@ def test_the_outbox_works_on_either_kind_of_store(place, tmp_path, hook):
         desk.load(notify={"new": hook.route(burst=2)})
         desk.wait(MINUTE)
         assert titles(hook)[2:] == ["[MEDIUM] Digest of 3 alerts"]
-        assert desk.read(silences.groupings)["medium"] == ["thing"]
+        assert desk.read(published)["medium"] == ["thing"]
         channels = desk.read(report.status, desk.store, GIB, [], ["new"], desk.now).channels
         assert [(c.name, c.state, c.backlog) for c in channels] == [("new", "ok", 0), ("old", "removed", 5)]
